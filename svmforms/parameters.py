@@ -1,0 +1,63 @@
+"""The ranges of parameters, written as annotations so that a builder need not check them."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from svmforms.errors import InputError
+
+
+@dataclass(frozen=True)
+class Range:
+    """The numbers that a parameter may take."""
+
+    holds: Callable[[float], bool]
+    wanted: str
+
+    def check(self, name: str, value: Any) -> float:
+        """Return the value as a float, if it is a number in this range."""
+        if not isinstance(value, numbers.Real) or isinstance(value, bool):
+            raise InputError(f"{name} = {value!r} is not a number. Choose {self.wanted}.")
+        if not self.holds(float(value)):
+            raise InputError(f"{name} = {value} is out of range. Choose {self.wanted}.")
+        return float(value)
+
+
+POSITIVE = Range(lambda x: 1e-100 <= x <= 1e100, "a finite number above 0 (1e-100 to 1e100)")
+NON_NEGATIVE = Range(lambda x: 0 <= x < math.inf, "a finite number that is 0 or more")
+FRACTION = Range(lambda x: 0 <= x <= 1, "a number from 0 to 1")
+
+Positive = Annotated[float, POSITIVE]
+NonNegative = Annotated[float, NON_NEGATIVE]
+Fraction = Annotated[float, FRACTION]
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """Return the value as an int, if it is a whole number and large enough."""
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(
+            f"{name} = {value!r} cannot be used. Choose a whole number from {least} up."
+        )
+    return int(value)
+
+
+def describe(parameters: dict[str, Any]) -> str:
+    """Write parameters as they would be typed: ``C=1, lam=0.5``."""
+    return ", ".join(f"{name}={_short(value)}" for name, value in parameters.items())
+
+
+def title(name: str, parameters: dict[str, Any]) -> str:
+    """Name a formulation with its parameters."""
+    return f"{name} with {describe(parameters)}" if parameters else name
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        return f"{float(value):.6g}"
+    if hasattr(value, "__len__") and not isinstance(value, str):
+        return f"<{len(value)} values>"
+    return getattr(value, "__name__", str(value))
