@@ -1,0 +1,65 @@
+"""The evidence that an answer is optimal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+TOLERANCE = 1e-9
+
+#: The relative error that a short calculation in double precision can leave.
+ROUNDING = 32 * float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """How closely an answer meets the conditions for optimality.
+
+    Attributes
+    ----------
+    ok : bool
+        Whether the answer is certified: `gap` and `residual` are both at most 1e-9.
+    gap : float
+        The duality gap, relative to the objective.
+    residual : float
+        The worst breach of a KKT condition, relative to the terms in that condition.
+    reason : str
+        Why the answer is not certified. Empty when it is.
+    """
+
+    gap: float
+    residual: float
+    reason: str = ""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the answer is certified."""
+        return not self.reason
+
+    def __repr__(self) -> str:
+        reason = "" if self.ok else f", reason={self.reason!r}"
+        return (
+            f"Certificate(ok={self.ok}, gap={self.gap:.1e}, residual={self.residual:.1e}{reason})"
+        )
+
+
+def judge(gap: float, breaches: Mapping[str, float]) -> Certificate:
+    """Hold a relative gap, and the breach of each KKT condition, to the tolerance."""
+    # Written as "not at most", so that NaN fails.
+    faults = [
+        f"{condition} is off by {breach:.1e}"
+        for condition, breach in breaches.items()
+        if not breach <= TOLERANCE
+    ]
+    if not gap <= TOLERANCE:
+        faults.append(f"the relative duality gap is {gap:.1e}")
+    reason = f"{', and '.join(faults)} (the limit is {TOLERANCE:g})" if faults else ""
+    return Certificate(float(gap), float(np.max(list(breaches.values()))), reason)
+
+
+def relative(error: np.ndarray | float, size: np.ndarray | float) -> float:
+    """Return the largest of |error| / size, where no error counts as 0 whatever its size."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return float(np.max(np.abs(error) / np.maximum(size, np.finfo(float).tiny), initial=0))

@@ -1,0 +1,37 @@
+"""Check (x, z) against the KKT conditions of the standard form."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmforms.arrays import Vector
+from svmforms.certificate import ROUNDING, TOLERANCE, Certificate, judge, relative
+from svmforms.solving.general.conic import ConicProgram
+
+#: A condition is judged against its own terms, or this share of the largest if they are smaller.
+FLOOR = 1e-5
+
+
+def certify(program: ConicProgram, x: Vector, z: Vector) -> Certificate:
+    """Certify an answer to an equilibrated program."""
+    P, q, A, b, cones = program.P, program.q, program.A, program.b, program.cones
+    s = b - A @ x
+    s_size = cones.total(np.abs(b) + abs(A) @ np.abs(x)) + FLOOR * np.abs(x).max()
+    error = P @ x + q + z @ A
+    error_size = abs(P) @ np.abs(x) + np.abs(q) + np.abs(z) @ abs(A)
+    z_size = cones.total(np.abs(z))
+    breaches = {
+        "a constraint": relative(cones.distance(s), s_size),
+        "stationarity": relative(error, error_size + FLOOR * error_size.max()),
+        "dual feasibility": relative(cones.distance(z, dual=True), z_size.max(initial=0)),
+    }
+
+    # Primal minus dual is zᵀs + xᵀerror. Sum the sizes of its parts, so that nothing cancels.
+    parts = np.abs(np.concatenate([cones.total(z * s), x * error]))
+    objective = abs(x @ P @ x) / 2 + abs(q @ x)
+    gap = relative(parts.sum(), objective)
+    if gap > TOLERANCE:
+        # Where the objective is 0, or nearly, parts within their own rounding count as zero.
+        rounding = ROUNDING * np.concatenate([z_size * s_size, np.abs(x) * error_size])
+        gap = relative(parts[~(parts <= rounding)].sum(), objective)
+    return judge(gap, breaches)

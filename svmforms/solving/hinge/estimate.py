@@ -1,0 +1,46 @@
+"""A first answer, from a numerical solver through cvxpy."""
+
+from __future__ import annotations
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.arrays import Vector
+from svmforms.solving.backend import Backend
+from svmforms.solving.hinge.program import HingeProgram
+
+
+def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
+    """Return θ roughly, and the cost of slack that a budget implies.
+
+    Where the solver finds nothing, return θ = 0 and leave the verdict to the polish.
+    """
+    m, d = program.A.shape
+    # Solvers want a penalty that is neither far above 1 nor far below it.
+    shrink = 1 / np.maximum(1, np.maximum(np.sqrt(program.q), program.w))
+    q, w = program.q * shrink**2, program.w * shrink
+    boost = 1 / max(q.max(), w.max(), 1e-3)
+
+    theta = cp.Variable(d)
+    fitted = (program.A * shrink) @ theta
+    terms = []
+    if q.any():
+        terms.append(cp.quad_form(theta, np.diag(boost * q / 2), assume_PSD=True))
+    if w.any():
+        terms.append((boost * w) @ cp.abs(theta))
+    if program.hard:
+        constraints = [fitted >= program.h]
+    else:
+        slack = cp.Variable(m)
+        constraints = [fitted + slack >= program.h, slack >= 0]
+        if program.budget is None:
+            terms.append((boost * program.c) @ slack)
+        else:
+            constraints.append(cp.sum(slack) <= program.budget)
+    backend.run(cp.Problem(cp.Minimize(sum(terms[1:], terms[0])), constraints))
+
+    if theta.value is None or not np.all(np.abs(theta.value) < 1e12):
+        return np.zeros(d), 1.0
+    price = None if program.budget is None else constraints[-1].dual_value
+    cost = float(price) / boost if price is not None and 0 < price < np.inf else 1.0
+    return theta.value * shrink, cost

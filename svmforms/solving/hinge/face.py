@@ -1,0 +1,128 @@
+"""The KKT equations for one split of the rows into outside, on and inside the margin.
+
+On one split the hinge losses are linear. The k rows on the margin are equations, which fix k
+*basic* coordinates of θ in terms of the *other* ones, and a quadratic in those is left.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy.linalg
+
+from svmforms.arrays import Indices, Matrix, Vector
+from svmforms.certificate import ROUNDING
+from svmforms.solving.hinge.program import HingeProgram
+
+
+class Face:
+    """The part of the objective's graph on which no row, and no lasso term, changes side.
+
+    `side` has an entry for each row and then one for each coordinate: the sign of its residual,
+    which for a coordinate is −θⱼ. The rows with side 0 must be linearly independent.
+    """
+
+    def __init__(self, program: HingeProgram, side: Indices) -> None:
+        m = len(program.h)
+        self.program = program
+        self.on = np.flatnonzero(side[:m] == 0)
+        self.pinned = np.flatnonzero(side[m:] == 0)
+        self.rows = program.A[self.on]
+        self.basic, self.other = _choose_basic(self.rows, program.q, np.flatnonzero(side[m:]))
+        self.square = self.rows[:, self.basic]
+        self.inverse = np.linalg.inv(self.square)
+        #: To stay on the face, θ[basic] moves by −coupling @ (the move of θ[other]).
+        self.coupling = np.linalg.solve(self.square, self.rows[:, self.other])
+
+        self.alpha = np.where(side[:m] > 0, program.c, 0.0)
+        #: Minus the gradient of the linear terms.
+        self.pull = self.alpha @ program.A + program.w * side[m:]
+        self.pull_size = self.alpha @ program.abs_A + program.w
+        self.reduced_pull = self.pull[self.other] - self.pull[self.basic] @ self.coupling
+        # Under a huge cost, the rounding left by pulls that cancel would outweigh the penalty.
+        size = self.pull_size[self.other] + self.pull_size[self.basic] @ np.abs(self.coupling)
+        self.reduced_pull[np.abs(self.reduced_pull) <= ROUNDING * size] = 0.0
+
+    def point(self, other: Vector) -> Vector:
+        """Return the θ on this face that has these other coordinates."""
+        theta = np.zeros(len(self.pull))
+        theta[self.other] = other
+        for _ in range(2):  # The second pass removes the first one's rounding error.
+            missing = self.program.h[self.on] - self.rows @ theta
+            theta[self.basic] += np.linalg.solve(self.square, missing)
+        return theta
+
+    def direction(self, other: Vector) -> tuple[Vector, Vector]:
+        """Return the move along the face with these other coordinates, and its terms' size."""
+        move, size = np.zeros((2, len(self.pull)))
+        move[self.other], size[self.other] = other, np.abs(other)
+        move[self.basic] = -self.coupling @ other
+        largest_term = np.max(np.abs(self.rows) @ np.abs(move), initial=0)
+        size[self.basic] = np.abs(self.inverse).sum(axis=1) * largest_term
+        return move, size
+
+    def ray(self) -> Vector:
+        """Return the other coordinates of a downhill move with no curvature; zeros if none."""
+        return np.where(self.program.q[self.other] == 0, self.reduced_pull, 0.0)
+
+    def minimiser(self, theta: Vector) -> Vector:
+        """Return the lowest point of the face; where it is level, θ's coordinates are kept."""
+        q = self.program.q
+        base = np.linalg.solve(self.square, self.program.h[self.on])
+        other = self._divide(self.reduced_pull + (q[self.basic] * base) @ self.coupling)
+        return self.point(np.where(q[self.other] > 0, other, theta[self.other]))
+
+    def slack_rate(self) -> float:
+        """Return how fast the total slack changes on this face as the common cost rises."""
+        pull = self.reduced_pull / self.program.c[0]
+        return -float(pull @ self._divide(pull))
+
+    def multipliers(self, theta: Vector) -> tuple[Vector, Vector]:
+        """Return the multipliers of the rows on the margin and of the pinned coordinates.
+
+        They solve qθ = pull + rowsᵀα. A bound on their rounding errors comes second.
+        """
+        needed = self.program.q * theta - self.pull
+        alpha = np.zeros(len(self.on))
+        for _ in range(2):
+            alpha += np.linalg.solve(self.square.T, needed[self.basic] - alpha @ self.square)
+        size = self.program.q * np.abs(theta) + self.pull_size + np.abs(alpha) @ np.abs(self.rows)
+        alpha_size = size[self.basic] @ np.abs(self.inverse)
+        pinned = (needed - alpha @ self.rows)[self.pinned]
+        pinned_size = (size + alpha_size @ np.abs(self.rows))[self.pinned]
+        return np.concatenate([alpha, pinned]), ROUNDING * np.concatenate([alpha_size, pinned_size])
+
+    def _divide(self, vector: Vector) -> Vector:
+        """Divide by the Hessian on the face, diag(q) + couplingᵀ diag(q) coupling.
+
+        Woodbury's identity needs a system only as large as the number of rows on the margin.
+        A coordinate with no curvature gets 0.
+        """
+        root = np.sqrt(self.program.q)
+        other_root = np.where(root[self.other] > 0, root[self.other], np.inf)
+        N = root[self.basic, None] * self.coupling / other_root
+        scaled = vector / other_root
+        if len(self.other) <= len(self.basic):
+            solved = np.linalg.solve(np.eye(len(self.other)) + N.T @ N, scaled)
+        else:
+            solved = scaled - np.linalg.solve(np.eye(len(N)) + N @ N.T, N @ scaled) @ N
+        return solved / other_root
+
+
+def _choose_basic(rows: Matrix, q: Vector, free: Indices) -> tuple[Indices, Indices]:
+    """Split the free coordinates, so that the intercept and the least penalised are basic.
+
+    A heavily penalised coordinate is tiny. As a basic one it would be a difference of large
+    numbers, and lose its digits.
+    """
+    if len(rows) == 0:
+        return free[:0], free
+    slopes = free[1:]
+    # The intercept is in every row. Eliminate it, and pivot on what is left.
+    left = rows[1:, slopes] - np.outer(rows[1:, 0] * rows[0, 0], rows[0, slopes])
+    if left.size == 0:
+        return free[:1], slopes
+    if q.any():
+        left = left * np.maximum(np.sqrt(q[slopes].min() / q[slopes]), 1e-8)
+    order = scipy.linalg.qr(left, mode="r", pivoting=True, check_finite=False)[-1]
+    ordered = np.concatenate([free[:1], slopes[order]])
+    return ordered[: len(rows)], ordered[len(rows) :]

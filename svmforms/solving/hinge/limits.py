@@ -1,0 +1,129 @@
+"""Limits on slack, none at all or a budget, met by finding the cost that matches them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from decimal import ROUND_CEILING, Context
+
+import numpy as np
+
+from svmforms.arrays import Vector
+from svmforms.errors import BudgetError, NotSeparableError
+from svmforms.solving.hinge.polish import Polished, polish
+from svmforms.solving.hinge.program import HingeProgram
+from svmforms.solving.hinge.ties import cost_range
+
+#: A budget this close to the least slack, relatively, is the least slack.
+LEEWAY = 1e-11
+
+
+def meet_hard_margin(
+    program: HingeProgram, theta: Vector, unit: float
+) -> tuple[HingeProgram, Polished]:
+    """Return a program whose cost allows no slack, and its answer."""
+    if (program.residual(theta) > 1e-3).any():
+        # A solver calls a thin margin infeasible. The least total slack settles the matter.
+        theta = _least_slack(program)
+        if (program.residual(theta) > 0).any():
+            raise NotSeparableError(
+                "No hyperplane separates the two classes, so there is no hard margin. "
+                "Allow slack: charge a cost C for it, or set a budget L. "
+                + _usable(*budget_range(program, unit))
+            )
+    priced = program.at_cost(_endless(program))
+    return priced, polish(priced, theta)
+
+
+def meet_budget(
+    program: HingeProgram, theta: Vector, cost: float, unit: float
+) -> tuple[HingeProgram, Polished]:
+    """Return the program whose cost spends exactly the budget, and its answer.
+
+    The total slack is piecewise linear in the cost and never rises, so Newton's method is exact
+    once it is on the right piece. Bisection keeps it from straying.
+    """
+    assert program.budget is not None
+    budget = program.budget
+    if budget >= _highest_budget(program):
+        raise _budget_error(budget * unit, *budget_range(program, unit))
+
+    too_cheap, too_dear, stride = 0.0, np.inf, 2.0
+    lowest: float | None = None
+    for _ in range(200):
+        priced = program.at_cost(cost)
+        polished = polish(priced, theta)
+        theta = polished.theta
+        excess = priced.overspend(theta, budget)
+        if excess == 0 or not polished.converged:
+            break
+        too_cheap, too_dear = (cost, too_dear) if excess > 0 else (too_cheap, cost)
+        rate = polished.face.slack_rate()
+        newton = cost - excess / rate if rate < 0 else np.nan
+        if too_cheap < newton < min(too_dear, 1e8 * cost, _endless(program)):
+            cost = newton
+        elif too_dear <= too_cheap * (1 + 1e-15) or newton == cost:
+            break
+        elif too_cheap > 0 and too_dear < np.inf:
+            cost = np.sqrt(too_cheap * too_dear)
+        elif excess < 0:
+            cost, stride = cost / stride, min(stride**2, 1e10)
+        else:
+            if lowest is None and (stride > 1e9 or cost_range(priced, theta)[1] == np.inf):
+                lowest, highest = budget_range(program, unit)
+                if budget * unit < lowest * (1 - LEEWAY):
+                    raise _budget_error(budget * unit, lowest, highest)
+            if (lowest is not None and excess <= LEEWAY * budget) or cost > _endless(program):
+                break
+            cost, stride = cost * stride, min(stride**2, 1e10)
+    return priced, polished
+
+
+def budget_range(program: HingeProgram, unit: float) -> tuple[float, float]:
+    """Return the least total slack of any hyperplane, and that of the best constant."""
+    slack = np.maximum(program.residual(_least_slack(program)), 0)
+    return float(slack.sum() * unit), _highest_budget(program) * unit
+
+
+def _endless(program: HingeProgram) -> float:
+    """Return a cost beyond any multiplier that data in double precision can need."""
+    return 1e40 * float(program.q.max())
+
+
+def _least_slack(program: HingeProgram) -> Vector:
+    zeros = np.zeros_like(program.q)
+    return polish(replace(program.at_cost(1.0), q=zeros), zeros).theta
+
+
+def _highest_budget(program: HingeProgram) -> float:
+    # Conditioning has put the best constant at θ = 0.
+    return float(np.maximum(program.h, 0).sum())
+
+
+def _budget_error(budget: float, lowest: float, highest: float) -> BudgetError:
+    if budget >= highest:
+        cause = (
+            f"too large: from L = {highest:g} on, the budget pays for giving every point the "
+            "same class, so beta = 0 and the margin has no limit"
+        )
+    else:
+        cause = (
+            "too small: these classes overlap, and need a total slack of at least "
+            f"{_rounded_up(lowest)}"
+        )
+    message = f"L = {budget:.12g} is {cause}. {_usable(lowest, highest)}"
+    return BudgetError(message, lowest, highest)
+
+
+def _usable(lowest: float, highest: float) -> str:
+    if lowest >= highest * (1 - 1e-12):
+        return (
+            f"No budget works here: no hyperplane has less slack than a constant ({highest:g}). "
+            "Add features that tell the classes apart."
+        )
+    return f"Choose {_rounded_up(lowest)} <= L < {highest:g}."
+
+
+def _rounded_up(lowest: float) -> str:
+    """Round up, so that the number in a message is itself a usable budget."""
+    rounded = Context(prec=6, rounding=ROUND_CEILING).create_decimal(f"{lowest:.13g}")
+    return f"{float(rounded):g}"

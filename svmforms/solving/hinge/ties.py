@@ -1,0 +1,99 @@
+"""Where the optimum is not unique: a fair α, the range of the intercept, the range of the cost."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.optimize import linprog
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.certificate import ROUNDING
+from svmforms.solving.hinge.kkt import imbalance
+from svmforms.solving.hinge.polish import Polished
+from svmforms.solving.hinge.program import HingeProgram
+
+
+def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
+    """Spread α evenly over the rows on the margin, so that equal rows are treated alike.
+
+    With more such rows than equations, the polish has favoured a few of them. Take the shortest
+    α instead, holding at its bound any that breaks one. If that fails, the polish's α stands.
+    """
+    theta, alpha = polished.theta, polished.alpha
+    free = np.flatnonzero(program.residual(theta) == 0)
+    if len(free) <= len(polished.face.on):
+        return alpha
+    columns = np.flatnonzero((program.w == 0) | (theta != 0))
+    needed = alpha[free] @ program.A[free][:, columns]
+    shared = alpha.copy()
+    while len(free):
+        rows, cost = program.A[free][:, columns], program.c[free]
+        value = np.linalg.lstsq(rows.T, needed, rcond=1e-13)[0]
+        noise = 8 * ROUNDING * np.abs(value).max()
+        shared[free] = np.where(value <= noise, 0, np.where(value >= cost - noise, cost, value))
+        held = value > cost + noise
+        if not held.any():
+            held = value < -noise
+        if not held.any():
+            break
+        needed = needed - shared[free[held]] @ rows[held]
+        free = free[~held]
+    error, size = imbalance(program, theta, shared)
+    return shared if np.all(error <= 8 * ROUNDING * size) else alpha
+
+
+def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tuple[float, float]:
+    """Return how far the intercept can move down and up, and stay optimal.
+
+    A row with α > 0 may not go outside the margin, and a row with α < c may not go inside.
+    """
+    sign = program.A[:, 0]
+    to_margin = program.residual(theta) * sign
+    loaded, spare = alpha > 0, alpha < program.c
+    down = np.max(to_margin[np.where(sign > 0, spare, loaded)], initial=-np.inf)
+    up = np.min(to_margin[np.where(sign > 0, loaded, spare)], initial=np.inf)
+    return (float(down), float(up)) if -np.inf < down < up < np.inf else (0.0, 0.0)
+
+
+def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
+    """Return the least and the greatest common cost C at which θ is optimal.
+
+    That needs u = α/C in [0, 1] on the margin, with Σ_on uᵢaᵢ + Σ_inside aᵢ = qθ/C. Unless the
+    rows on the margin can balance qθ by themselves, this fixes C. Otherwise it is a linear
+    program in u and 1/C.
+    """
+    cost = float(program.c[0])
+    penalty = program.q * theta
+    if not penalty.any():
+        return 0.0, np.inf
+    residual = program.residual(theta)
+    rows = program.A[residual == 0]
+    if len(rows) == 0:
+        return cost, cost
+    U, singular, Vt = np.linalg.svd(rows, full_matrices=False)
+    keep = singular > 1e-13 * singular[0]
+    U, singular, Vt = U[:, keep], singular[keep], Vt[keep]
+    inside = (residual > 0) @ program.A
+    leftover = inside - Vt.T @ (Vt @ inside)
+    if np.abs(leftover).max() > 8 * ROUNDING * ((residual > 0) @ program.abs_A).max():
+        return cost, cost
+
+    per_unit, fixed = (U @ (Vt @ part / singular) for part in (penalty, inside))
+    unit = np.abs(per_unit).max()
+    least, most = _multiples_in_box(U, per_unit / unit, fixed)
+    if not most > 0:
+        return cost, cost
+    return min(unit / most, cost), (max(unit / least, cost) if least > 1e-12 else np.inf)
+
+
+def _multiples_in_box(U: Matrix, slope: Vector, fixed: Vector) -> tuple[float, float]:
+    """Return the range of t for which some u in [0, 1] has Uᵀu = Uᵀ(t·slope − fixed)."""
+    if U.shape[0] == U.shape[1]:  # Then u is t·slope − fixed itself.
+        moving = np.abs(slope) > 1e-12
+        ends = (fixed[moving] + np.array([[0.0], [1.0]])) / slope[moving]
+        return float(ends.min(axis=0).max()), float(ends.max(axis=0).min())
+    t = np.r_[np.zeros(len(U)), 1.0]
+    equations = {"A_eq": np.column_stack([U.T, -slope @ U]), "b_eq": -fixed @ U}
+    bounds = [(0.0, 1.0)] * len(U) + [(0.0, np.inf)]
+    results = [linprog(sense * t, **equations, bounds=bounds) for sense in (1, -1)]
+    least, most = (float(result.x[-1]) if result.success else np.nan for result in results)
+    return (least, most) if least <= most else (np.nan, np.nan)
