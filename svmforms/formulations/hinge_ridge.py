@@ -1,0 +1,45 @@
+"""The support vector classifier, as a loss plus a penalty."""
+
+import cvxpy as cp
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import classifier
+from svmforms.parameters import Positive
+
+STATEMENT = r"""
+    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [1 - y_i (\beta_0 + x_i^\top \beta)]_+
+    + \frac{\lambda}{2} \|\beta\|^2
+"""
+
+
+@classifier(statement=STATEMENT)
+def hinge_ridge(X: Matrix, y: Vector, *, lam: Positive) -> cp.Problem:
+    """Minimise the hinge loss plus a ridge penalty.
+
+    The least slack of a point is its hinge loss, so this is `soft_margin` with C = 1/λ.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        Any two labels.
+    lam : float
+        The weight λ of the penalty, above 0.
+    positive, standardize : optional
+        See `classifier`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> sf.hinge_ridge([0, 2], [-1, 1], lam=4).solve().beta
+    array([0.5])
+    """
+    beta0 = cp.Variable(name="beta0")
+    beta = cp.Variable(X.shape[1], name="beta")
+    loss = cp.sum(cp.pos(1 - cp.multiply(y, beta0 + X @ beta)))
+    penalty = 0.5 * cp.sum_squares(beta)
+    return cp.Problem(cp.Minimize(loss + lam * penalty))

@@ -1,0 +1,53 @@
+"""The support vector classifier, with a budget for slack."""
+
+import cvxpy as cp
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import classifier
+from svmforms.parameters import NonNegative
+
+STATEMENT = r"""
+    \min_{\beta_0, \beta, e} \quad & \|\beta\|^2 \\
+    \text{subject to} \quad & y_i (\beta_0 + x_i^\top \beta) \ge 1 - e_i, \quad i = 1, \dots, n \\
+    & e_i \ge 0, \quad i = 1, \dots, n \\
+    & \sum_{i=1}^n e_i \le L
+"""
+
+
+@classifier(statement=STATEMENT)
+def slack_budget(X: Matrix, y: Vector, *, L: NonNegative) -> cp.Problem:
+    """Find the shortest β whose total slack is at most L.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        Any two labels.
+    L : float
+        The budget: from the least total slack of any hyperplane up to, but without, twice the size
+        of the smaller class.
+    positive, standardize : optional
+        See `classifier`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> sf.slack_budget([0, 2], [-1, 1], L=1).solve().beta
+    array([0.5])
+    """
+    n, p = X.shape
+    beta0 = cp.Variable(name="beta0")
+    beta = cp.Variable(p, name="beta")
+    e = cp.Variable(n, name="e")
+    return cp.Problem(
+        cp.Minimize(cp.sum_squares(beta)),
+        [
+            (cp.multiply(y, beta0 + X @ beta) >= 1 - e).set_label("margin"),
+            (e >= 0).set_label("slack"),
+            (cp.sum(e) <= L).set_label("budget"),
+        ],
+    )

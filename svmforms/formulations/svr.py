@@ -1,0 +1,47 @@
+"""Support vector regression."""
+
+import cvxpy as cp
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import regressor
+from svmforms.parameters import NonNegative, Positive
+
+STATEMENT = r"""
+    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n V_\epsilon(y_i - \beta_0 - x_i^\top \beta)
+    + \frac{\lambda}{2} \|\beta\|^2 \\
+    \text{where} \quad & V_\epsilon(r) = [\,|r| - \epsilon\,]_+
+"""
+
+
+@regressor(statement=STATEMENT)
+def svr(X: Matrix, y: Vector, *, epsilon: NonNegative, lam: Positive) -> cp.Problem:
+    """Fit a line, charging only for the part of each error that exceeds ε.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        The numeric response.
+    epsilon : float
+        The half-width ε of the tube, 0 or more. With ``standardize`` it is in standard deviations
+        of y.
+    lam : float
+        The weight λ of the penalty, above 0. scikit-learn's ``C`` is 1/λ.
+    standardize : bool, optional
+        See `regressor`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> sf.svr([0, 1, 2], [0, 2, 4], epsilon=1, lam=0.1).solve().beta
+    array([1.])
+    """
+    beta0 = cp.Variable(name="beta0")
+    beta = cp.Variable(X.shape[1], name="beta")
+    loss = cp.sum(cp.pos(cp.abs(y - beta0 - X @ beta) - epsilon))
+    penalty = 0.5 * cp.sum_squares(beta)
+    return cp.Problem(cp.Minimize(loss + lam * penalty))

@@ -1,0 +1,67 @@
+"""Turn the LaTeX of an optimisation problem into text for a terminal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+GREEK = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "varepsilon": "ε",
+    "zeta": "ζ", "eta": "η", "theta": "θ", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
+    "xi": "ξ", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φ", "psi": "ψ", "omega": "ω",
+}  # fmt: skip
+SYMBOLS = GREEK | {
+    "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "in": "∈", "sum": "Σ", "top": "T",
+    "|": "‖", "lVert": "‖", "rVert": "‖", "cdot": "·", "circ": "∘", "times": "×", "infty": "∞",
+    "dots": "…", "ldots": "…", "langle": "⟨", "rangle": "⟩", "{": "{", "}": "}",
+    "quad": " ", "qquad": " ", ",": " ", ";": " ", " ": " ", "!": "", "left": "", "right": "",
+    "big": "", "Big": "", "bigl": "", "bigr": "",
+}  # fmt: skip
+WRAPPERS = {"text", "mathrm", "mathbf", "boldsymbol", "operatorname"}
+SCRIPTS = {
+    "_": dict(zip("0123456789+-=ijkp,", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₚ,", strict=True)),
+    "^": dict(zip("0123456789-nT*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿᵀ*", strict=True)),
+}
+
+
+def plain(latex: str) -> str:
+    """Return the problem as lines of text, aligned as the LaTeX is."""
+    latex = re.sub(r"\\(begin|end)\{\w+\*?\}", "", latex)
+    latex = re.sub(r"(\\sum_\{?\w)(=1\}\^\{?\w\}?)", lambda m: m[1].replace("{", ""), latex)
+    latex = re.sub(r"\\(min|max)_(\{([^{}]|\{[^{}]*\})*\}|\\?\w+)", r"\1imize", latex)
+    rows = [[_cell(cell) for cell in row.split("&")] for row in latex.split("\\\\") if row.strip()]
+    width = max((len(row[0]) for row in rows if len(row) > 1), default=0)
+    return "\n".join("  ".join([row[0].ljust(width), *filter(None, row[1:])]) for row in rows)
+
+
+def _cell(latex: str) -> str:
+    tokens = iter(re.findall(r"\\[A-Za-z]+|\\.|.", latex, re.DOTALL))
+    text = " ".join("".join(_convert(token, tokens) for token in tokens).split())
+    return re.sub(r"(?<=[ᵀ(\[]) | (?=[)\]])", "", text)
+
+
+def _convert(token: str, tokens: Iterator[str]) -> str:
+    """Convert one token, taking its arguments from those that follow."""
+
+    def argument() -> str:
+        return _convert(next((each for each in tokens if not each.isspace()), ""), tokens)
+
+    if token == "{":
+        inside = iter(lambda: next(tokens, "}"), "}")
+        return "".join(_convert(each, tokens) for each in inside)
+    if token in SCRIPTS:
+        script = argument().replace(" ", "")
+        if all(character in SCRIPTS[token] for character in script):
+            return "".join(SCRIPTS[token][character] for character in script)
+        return token + _grouped(script)
+    command = token.removeprefix("\\")
+    if command == token:
+        return token
+    if command in ("frac", "tfrac"):
+        fraction = f"{_grouped(argument())}/{_grouped(argument())}"
+        return "½" if fraction == "1/2" else f"({fraction})"
+    return argument() if command in WRAPPERS else SYMBOLS.get(command, command)
+
+
+def _grouped(text: str) -> str:
+    return text if re.fullmatch(r"[\w.]+", text) else f"({text})"
