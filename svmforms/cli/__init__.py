@@ -1,0 +1,48 @@
+"""The ``svmforms`` command."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import svmforms as sf
+from svmforms.cli import compare
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line.
+
+    Parameters
+    ----------
+    arguments : sequence of str, optional
+        The words after ``svmforms``. By default those that the program was started with.
+
+    Returns
+    -------
+    int
+        The exit status.
+
+    Examples
+    --------
+    >>> main([])
+    usage: svmforms ...
+    0
+    """
+    parser = argparse.ArgumentParser(prog="svmforms", description=sf.__doc__)
+    parser.add_argument("--version", action="version", version=f"svmforms {sf.__version__}")
+    compare.add_to(parser.add_subparsers(title="commands", metavar="COMMAND"))
+    options = parser.parse_args(arguments)
+    if "run" not in options:
+        parser.print_help()
+        return 0
+    try:
+        options.run(options)
+    except (sf.SVMFormsError, OSError) as error:
+        print(f"svmforms: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

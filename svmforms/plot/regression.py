@@ -1,0 +1,99 @@
+"""One regressor: its line, tube, support vectors and slack."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from svmforms.fit import INSIDE_TUBE, ON_TUBE, OUTSIDE_TUBE, Fit, RegressorFit
+from svmforms.formulation import Formulation
+from svmforms.plot import style
+from svmforms.plot.classification import heading
+
+LOOKS: dict[str, dict[str, Any]] = {
+    INSIDE_TUBE: {"color": style.COLOURS[0], "marker": "o"},
+    ON_TUBE: {"color": style.INK, "marker": "s"},
+    OUTSIDE_TUBE: {"color": style.COLOURS[1], "marker": "^"},
+}
+
+
+def tube(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+    """Draw a regressor's fit, ε-tube, support vectors and slack, in the user's units.
+
+    With more than one feature, y is drawn against the fitted value. That is the projection onto
+    β, and it keeps every residual true.
+
+    Parameters
+    ----------
+    fit : RegressorFit or Formulation
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+    legend : bool
+        Whether to add the legend.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.boston(features=["lstat"])
+    >>> sf.plot.tube(sf.svr(X, y, epsilon=5, lam=1).solve()).get_ylabel()
+    'medv'
+    """
+    regressor = style.solved(fit, RegressorFit)
+    axes = style.new_axes(ax)
+    entries = draw_tube(axes, regressor)
+    if legend:
+        style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
+    """Draw one panel, and return the entries of its legend."""
+    data = fit._data
+    y, fitted = data.target, fit.predict(data.features.values)
+    single = len(data.features.names) == 1
+    x = data.features.values[:, 0] if single else fitted
+    grid = span(x)
+    curve = fit.predict(grid[:, None]) if single else grid
+    half = float(fit.epsilon * data.y_scaling.sd)
+
+    entries: dict[str, Any] = {}
+    size, roles = 0.7 * style.point_size(len(y)), fit._roles()
+    for role, look in LOOKS.items():
+        if role in roles:
+            chosen = roles == role
+            entries[role] = ax.scatter(
+                x[chosen], y[chosen], s=size, linewidths=0, zorder=3, label=role, **look
+            )
+    ring = style.RING | {"linewidths": 0.9 if len(fit.support) < 100 else 0.4}
+    entries["support vector"] = ax.scatter(
+        x[fit.support], y[fit.support], s=4 * size, label="support vector", **ring
+    )
+    on_top = {"zorder": 5}
+    (entries["fit"],) = ax.plot(grid, curve, label="fit", **style.CENTRE_LINE | on_top)
+    if half > 0:
+        ax.fill_between(grid, curve - half, curve + half, color=style.BAND, linewidth=0, zorder=0)
+        for edge in (curve - half, curve + half):
+            (entries["tube, ±ε"],) = ax.plot(grid, edge, label="tube", **style.EDGE_LINE | on_top)
+    outside = roles == OUTSIDE_TUBE
+    if outside.any():
+        edge = fitted + half * np.sign(y - fitted)
+        faint = {"linewidth": ring["linewidths"], "alpha": 0.7}
+        entries["slack"] = ax.vlines(
+            x[outside], edge[outside], y[outside], label="slack", **style.SLACK_LINE | faint
+        )
+
+    ax.set_xlim(grid[0], grid[-1])
+    x_name = data.features.names[0] if single else f"fitted {data.target_name}"
+    style.label(ax, x_name, data.target_name, heading(fit, f"tube ±{half:.4g}"))
+    return entries
+
+
+def span(x: np.ndarray) -> np.ndarray:
+    """Return a grid that covers x, with a little to spare."""
+    spare = 0.04 * np.ptp(x) or 1.0
+    return np.linspace(x.min() - spare, x.max() + spare, 300)

@@ -1,0 +1,252 @@
+"""Several fits in one picture."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from svmforms.comparison import Comparison, attempt, common_scale, data_of, gather, row_names
+from svmforms.errors import InputError
+from svmforms.fit import ClassifierFit, Fit, RegressorFit
+from svmforms.formulation import Formulation
+from svmforms.parameters import title, whole_number
+from svmforms.plot import style
+from svmforms.plot.classification import draw_boundary, draw_classes
+from svmforms.plot.regression import draw_tube, span
+from svmforms.plot.view import view_of
+
+
+def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = None) -> Figure:
+    """Draw each fit in a panel of its own, with one legend for all.
+
+    Parameters
+    ----------
+    *fits : Fit, Formulation or Comparison
+        A formulation with no solution gets a panel that says why.
+    columns : int, optional
+        The number of panels in a row. By default at most four.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.overlapping()
+    >>> figure = sf.plot.side_by_side(sf.soft_margin(X, y, C=0.01), sf.soft_margin(X, y, C=10))
+    >>> len(figure.axes)
+    2
+    """
+    items = gather(fits)
+    if columns is None:
+        columns = math.ceil(len(items) / math.ceil(len(items) / 4))
+    rows = math.ceil(len(items) / whole_number("columns", columns, 1))
+    figure = plt.figure(figsize=(max(4.6 * columns, 6), 4.6 * rows + 0.8), layout="constrained")
+    entries: dict[str, Any] = {}
+    for position, item in enumerate(items, start=1):
+        ax = figure.add_subplot(rows, columns, position)
+        fit, note = attempt(item)
+        if isinstance(fit, ClassifierFit):
+            entries |= draw_boundary(ax, fit)
+        elif isinstance(fit, RegressorFit):
+            entries |= draw_tube(ax, fit)
+        else:
+            _draw_failure(ax, item, note)
+    across = 9 if columns > 2 else 2 * columns + 1
+    style.add_legend(
+        figure, entries, loc="outside lower center", ncols=across, frameon=False, fontsize="large"
+    )
+    return figure
+
+
+def overlay(
+    *fits: Fit | Formulation | Comparison, ax: Axes | None = None, margins: bool = False
+) -> Axes:
+    """Draw several boundaries, or regression lines, over one set of points.
+
+    With more than two features the plane is that of the first β and the direction in which the
+    others differ most. A hyperplane that is not at right angles to that plane is drawn where it
+    cuts it, and the legend says so.
+
+    Parameters
+    ----------
+    *fits : Fit, Formulation or Comparison
+        Fits on the same features. The points are those of the one with most rows.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+    margins : bool
+        Whether to add each fit's margins or tube, in thin lines.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.one_outlier()
+    >>> ax = sf.plot.overlay(sf.hard_margin(X, y), sf.soft_margin(X, y, C=1))
+    >>> [line.get_label() for line in ax.lines]
+    ['hard_margin', 'soft_margin with C=1']
+    """
+    named = _named_fits(fits)
+    if len({fit._data.features.names for fit in named.values()}) > 1:
+        raise InputError(
+            "These fits have different features, or a different order of them, so they share "
+            "no axes. Use sf.plot.side_by_side."
+        )
+    first = next(iter(named.values()))
+    if isinstance(first, RegressorFit) and len(first._data.features.names) > 1:
+        raise InputError(
+            "Regression lines share axes only with one feature. Use sf.plot.side_by_side."
+        )
+    axes = style.new_axes(ax, (9.6, 5.4))
+    draw = _overlay_boundaries if isinstance(first, ClassifierFit) else _overlay_lines
+    style.panel_legend(axes, draw(axes, named, margins), beside=ax is None)
+    return axes
+
+
+def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) -> Axes:
+    """Draw the coefficients as bars, on the common scale of `compare`, marking exact zeros.
+
+    Parameters
+    ----------
+    *fits : Fit, Formulation or Comparison
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.wine(classes=[1, 2])
+    >>> ax = sf.plot.coefficients(sf.hinge_lasso(X, y, lam=10, standardize=True))
+    >>> ax.get_yticklabels()[0].get_text()
+    'Alcohol'
+    """
+    named = _named_fits(fits)
+    rows, scale = common_scale(list(named.values()))
+    features = list(dict.fromkeys(name for fit in named.values() for name in fit._data.names))
+    height = min(20, 2 + len(features) * (0.12 + 0.11 * len(rows)))
+    axes = style.new_axes(ax, (9.6, height))
+    thickness = 0.8 / len(rows)
+    entries: dict[str, Any] = {}
+    zeros: list[float] = []
+    for k, (name, row) in enumerate(zip(named, rows, strict=True)):
+        values = np.array([row.get(f"beta[{feature}]", np.nan) for feature in features])
+        places = np.arange(len(features)) - 0.4 + (k + 0.5) * thickness
+        entries[name] = axes.barh(
+            places, values, thickness, color=style.COLOURS[k % 8], hatch=style.HATCHES[k % 8],
+            edgecolor="white", linewidth=0.5,
+        )  # fmt: skip
+        zeros += list(places[values == 0])
+    axes.axvline(0, color=style.INK, linewidth=0.8)
+    if zeros:
+        entries["exactly 0"] = axes.scatter(
+            np.zeros(len(zeros)),
+            zeros,
+            s=24,
+            facecolors="white",
+            edgecolors=style.INK,
+            zorder=3,
+            clip_on=False,
+        )
+    axes.set_yticks(range(len(features)), features, parse_math=False)
+    axes.set_ylim(len(features) - 0.5, -0.5)
+    style.label(axes, "coefficient", "feature")
+    axes.set_title(textwrap.fill(scale, 70), fontsize="medium", parse_math=False)
+    style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def _named_fits(items: tuple[Any, ...]) -> dict[str, Any]:
+    """Solve the items, and give each a name of its own for the legend."""
+    fits = [style.solved(item, Fit) for item in gather(items)]
+    names = [title(fit.name, fit.parameters) for fit in fits]
+    if len(set(names)) < len(names):
+        names = [
+            title(name, fit.parameters) for name, fit in zip(row_names(fits), fits, strict=True)
+        ]
+    if len({len(fit.alpha) for fit in fits}) > 1:
+        names = [f"{name}, n={len(fit.alpha)}" for name, fit in zip(names, fits, strict=True)]
+    doubts = ["" if fit.certificate.ok else " (NOT certified)" for fit in fits]
+    return {name + doubt: fit for name, doubt, fit in zip(names, doubts, fits, strict=True)}
+
+
+def _line_look(position: int, count: int) -> dict[str, Any]:
+    """Give earlier lines more width, so that they show beneath later ones in the same place."""
+    colours = [style.COLOURS[k] for k in (6, 4, 2, 3, 5, 7)]  # none that a class has
+    return {
+        "color": colours[position % len(colours)],
+        "linestyle": style.DASHES[position % len(style.DASHES)],
+        "linewidth": 2 + 1.5 * (count - 1 - position) / count,
+    }
+
+
+def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool) -> dict[str, Any]:
+    data = max((fit._data for fit in fits.values()), key=lambda each: len(each.y))
+    slopes = np.array([fit.beta / fit._data.x_scaling.sd for fit in fits.values()])
+    f = next(iter(fits.values())).decision_function(data.features.values)
+    view = view_of(data, slopes * data.x_scaling.sd, f.mean())
+    limits = view.limits()
+    entries = draw_classes(ax, view.points, data)
+    for k, (name, fit) in enumerate(fits.items()):
+        look, slope = _line_look(k, len(fits)), slopes[k] @ view.axes.T
+        if not slope.any():
+            entries[f"{name} (β = 0)"] = Line2D([], [], linestyle="")
+            continue
+        in_plane = np.linalg.norm(slope * view.unit) / np.linalg.norm(slopes[k] * data.x_scaling.sd)
+        name += "\n(where it cuts this plane)" if in_plane < 1 - 1e-9 else ""
+        height = fit.decision_function(view.features(limits.mean(axis=0)[None]))[0]
+        (entries[name],) = ax.plot(*view.level_line(height, slope, limits).T, label=name, **look)
+        for level in (-fit._level, fit._level) if margins else ():
+            ax.plot(*view.level_line(height - level, slope, limits).T, **look | {"linewidth": 0.9})
+    view.frame(ax, limits, None)
+    return entries
+
+
+def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> dict[str, Any]:
+    data = max((fit._data for fit in fits.values()), key=lambda each: len(each.y))
+    x = data.features.values[:, 0]
+    ax.scatter(
+        x,
+        data.target,
+        s=0.7 * style.point_size(len(x)),
+        color=style.COLOURS[0],
+        alpha=0.5,
+        linewidths=0,
+    )
+    grid = span(x)
+    entries: dict[str, Any] = {}
+    for k, (name, fit) in enumerate(fits.items()):
+        look, curve = _line_look(k, len(fits)), fit.predict(grid[:, None])
+        (entries[name],) = ax.plot(grid, curve, label=name, **look)
+        half = fit.epsilon * fit._data.y_scaling.sd
+        for shift in (-half, half) if margins else ():
+            ax.plot(grid, curve + shift, **look | {"linewidth": 0.9})
+    style.label(ax, data.features.names[0], data.target_name)
+    return entries
+
+
+def _draw_failure(ax: Axes, form: Formulation, reason: str) -> None:
+    data, heading = data_of(form), f"{title(form.name, form.parameters)}\nno solution"
+    if data.classes is None:
+        ax.set_axis_off()
+        ax.set_title(heading, parse_math=False)
+    else:
+        view = view_of(data, np.zeros((0, data.X.shape[1])))
+        draw_classes(ax, view.points, data)
+        view.frame(ax, view.limits(), heading)
+    box = {"facecolor": "white", "edgecolor": style.GREY, "alpha": 0.92}
+    ax.text(
+        0.5, 0.03, textwrap.fill(reason, 46), transform=ax.transAxes, ha="center", va="bottom",
+        fontsize="small", bbox=box, parse_math=False, zorder=6,
+    )  # fmt: skip

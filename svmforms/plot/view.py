@@ -1,0 +1,110 @@
+"""The plane in which a classifier is drawn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.dataset import Dataset
+from svmforms.plot.style import label
+
+
+@dataclass(frozen=True)
+class View:
+    """A plane through the features: the point drawn at (u, v) is origin + (u, v) @ axes.
+
+    `origin` and `axes` are in the user's units. `unit` is the length, along u and along v, of
+    one step in the space where the margin is measured.
+    """
+
+    points: Matrix  # where each training row is drawn
+    origin: Vector
+    axes: Matrix
+    unit: Vector
+    names: tuple[str, str]
+    rows: tuple[Any, ...] | None = None  # With one feature, each class has a row to itself.
+
+    def features(self, places: Matrix) -> Matrix:
+        """Return the rows of X, in the user's units, that lie at these places."""
+        return self.origin + places @ self.axes
+
+    def limits(self) -> Matrix:
+        """Return the lower left and upper right corners of a frame round the points."""
+        middle = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        span = np.ptp(self.points, axis=0) / self.unit
+        if self.rows is not None:
+            span = np.array([span[0] or 1.0, len(self.rows) - 0.2])
+        else:  # With equal aspect, a flat cloud would otherwise get a sliver of a panel.
+            span = np.maximum(span, 0.7 * span.max() or 1.0)
+        return middle + np.outer([-0.57, 0.57], span * self.unit)
+
+    def frame(self, ax: Axes, limits: Matrix, title: str | None) -> None:
+        """Set the limits, the aspect and the names."""
+        ax.set_xlim(*limits[:, 0])
+        ax.set_ylim(*limits[:, 1])
+        label(ax, *self.names, title)
+        if self.rows is None:
+            ax.set_aspect(self.unit[0] / self.unit[1])
+        else:
+            ax.set_yticks(range(len(self.rows)), list(map(str, self.rows)), parse_math=False)
+
+    def level_line(self, height: float, slope: Vector, limits: Matrix) -> Matrix:
+        """Return the ends of the line height + slope·(place − centre) = 0, beyond the frame."""
+        normal = slope * self.unit
+        along = np.array([-normal[1], normal[0]]) / np.hypot(*normal)
+        reach = np.hypot(*(np.ptp(limits, axis=0) / self.unit))
+        foot = -height * normal / (normal @ normal)
+        return limits.mean(axis=0) + (foot + np.outer([-reach, reach], along)) * self.unit
+
+
+def view_of(data: Dataset, normals: Matrix, f_at_mean: float = 0.0) -> View:
+    """Choose the plane. `normals` has a β in each row, in the builder's units.
+
+    With more than two features, the first axis is the distance from the first hyperplane. The
+    second lies across it: toward the other normals, or else where the points spread most.
+    """
+    values, names = data.features.values, data.features.names
+    p = values.shape[1]
+    sd = np.broadcast_to(data.x_scaling.sd, p)
+    if p == 1:
+        assert data.classes is not None
+        # Fan each class out within its row, so that the slack of every point can be seen.
+        fan = (np.arange(len(values)) * 0.618034 % 1 - 0.5) * min(0.6, len(values) / 60)
+        points = np.column_stack([values, (data.y > 0) + fan])
+        axes, rows = np.array([[1.0], [0.0]]), tuple(data.classes.tolist())
+        return View(points, np.zeros(1), axes, np.r_[sd, 1], (names[0], data.target_name), rows)
+    if p == 2:
+        return View(values, np.zeros(2), np.eye(2), sd, (names[0], names[1]))
+
+    centred = data.X - data.X.mean(axis=0)
+    length = np.linalg.norm(normals[0]) if len(normals) else 0.0
+    along = normals[0] / length if length else _widest(centred)
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+    turned = _without(normals / np.where(lengths > 0, lengths, 1), along)
+    spread = turned if np.abs(turned).max(initial=0) > 1e-6 else _without(centred, along)
+    axes = np.linalg.qr(np.column_stack([along, _widest(spread)]))[0].T
+    axes[0] = along
+    offset = f_at_mean / length if length else 0.0
+    units = " (sd)" if data.standardized else ""
+    names = ("distance from the hyperplane, along β", "one direction across β")
+    if not length:
+        names = ("first principal component", "second principal component")
+    return View(
+        centred @ axes.T + [offset, 0],
+        values.mean(axis=0) - offset * along * sd,
+        axes * sd,
+        np.ones(2),
+        (names[0] + units, names[1] + units),
+    )
+
+
+def _without(vectors: Matrix, direction: Vector) -> Matrix:
+    return vectors - np.outer(vectors @ direction, direction)
+
+
+def _widest(vectors: Matrix) -> Vector:
+    return np.linalg.svd(vectors, full_matrices=False)[2][0]
