@@ -1,0 +1,25 @@
+"""Set-up shared by the tests, the docstrings' examples and the manual's."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Threads only slow problems this small.
+
+import cvxpy as cp
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import svmforms as sf
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _examples(doctest_namespace):
+    doctest_namespace.update(sf=sf, cp=cp, np=np)
+    yield
+    plt.close("all")

@@ -1,0 +1,61 @@
+"""Problems with known answers."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import svmforms as sf
+
+DATA = Path(__file__).parent / "data"
+KNOWN = json.loads((DATA / "known_answers.json").read_text())
+
+#: Its hard margin, and its soft margin at C = 1, is β = (0.5, 0.5), β₀ = −1, M = √2.
+B = np.array([[0.0, 0], [-1, 0], [2, 2], [3, 2]]), np.array([-1, -1, 1, 1])
+CROSSED = np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), B[1]
+SQUARE = np.array([[0.0, 0], [0, 1], [2, 0], [2, 1]]), B[1]
+WINE_BUDGET = 11.091279160795363
+
+#: Parameters that suit `sf.datasets.separable()`, and leave its intercept unique.
+CLASSIFIERS = {
+    "max_margin": {},
+    "hard_margin": {},
+    "max_margin_budget": {"L": 2.0},
+    "slack_budget": {"L": 2.0},
+    "soft_margin": {"C": 0.1},
+    "hinge_ridge": {"lam": 7.0},
+    "hinge_lasso": {"lam": 7.0},
+    "hinge_elastic_net": {"lam": 7.0, "l1_ratio": 0.3},
+}
+LINEAR = [*CLASSIFIERS, "svr"]
+
+
+def example(name):
+    if name == "svr":
+        return sf.svr(*sf.datasets.noisy_curve(30), epsilon=0.3, lam=2.0)
+    return getattr(sf, name)(*sf.datasets.separable(), **CLASSIFIERS[name])
+
+
+def on_wine(builder, features=("Proline", "Alcohol"), **parameters):
+    X, y = sf.datasets.wine(classes=[1, 2], features=features)
+    return builder(X, y, standardize=True, positive=1, **parameters)
+
+
+def coefficients(fit):
+    return np.r_[fit.beta0, fit.beta]
+
+
+def random_classes(seed, kind="plain"):
+    rng = np.random.default_rng(seed)
+    n, p = rng.integers(6, 60), rng.integers(1, 6)
+    if kind == "wide":
+        n, p = 8, 40
+    y = np.r_[-1, 1, rng.choice([-1, 1], n - 2)]
+    X = rng.normal(size=(n, p)) + np.outer(y, rng.uniform(0, 1, p))
+    if kind == "grid":
+        X = np.round(X)
+    if kind == "duplicates":
+        X, y = np.vstack([X, X[:4], X[:1]]), np.r_[y, y[:4], -y[0]]
+    if kind == "collinear":
+        X = np.column_stack([X, 2 * X[:, 0], np.full(n, 0.1)])
+    return X, y
