@@ -160,8 +160,8 @@ def test_in_extreme_units_an_edited_problem_is_right_or_not_certified(scale, see
     X, y = random_classes(seed)
     form = sf.soft_margin(X * scale, y, C=0.1)
     exact, general = form.solve(), form.subject_to(lambda v: []).solve()
-    error = np.abs(general.beta - exact.beta).max() / np.abs(exact.beta).max()
-    assert error < 1e-6 or not general.certificate.ok
+    error = np.abs(general.beta - exact.beta).max()
+    assert error <= 1e-6 * np.abs(exact.beta).max() or not general.certificate.ok
 
 
 def test_a_builder_must_return_a_problem_with_the_named_variables():

@@ -61,6 +61,8 @@ def _candidates(program: ConicProgram, x: Vector, z: Vector, damping: float) -> 
         except RuntimeError:  # The equations of this guess are singular.
             return
         scale = max(np.abs(new_x).max(), np.abs(program.b).max(initial=0))
+        if not max(scale, np.abs(mu).max(initial=0)) < 1e30:  # It has diverged.
+            return
         new_x[np.abs(new_x) <= ROUNDING * scale] = 0.0
         s = program.b - program.A @ new_x
         negative = inequality & (mu < 0)
