@@ -3,7 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from svmforms import datasets
+from svmforms import bases, datasets, kernels
 from svmforms.certificate import Certificate
 from svmforms.comparison import Comparison, compare
 from svmforms.decorators import classifier, regressor
@@ -18,15 +18,24 @@ from svmforms.errors import (
 )
 from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
 from svmforms.formulation import Formulation
+from svmforms.formulations.closest_hulls import closest_hulls
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.formulations.hinge_elastic_net import hinge_elastic_net
 from svmforms.formulations.hinge_lasso import hinge_lasso
 from svmforms.formulations.hinge_ridge import hinge_ridge
 from svmforms.formulations.max_margin import max_margin
 from svmforms.formulations.max_margin_budget import max_margin_budget
+from svmforms.formulations.penalized import penalized
+from svmforms.formulations.perceptron import perceptron
 from svmforms.formulations.slack_budget import slack_budget
 from svmforms.formulations.soft_margin import soft_margin
+from svmforms.formulations.svc_dual import svc_dual
 from svmforms.formulations.svr import svr
+from svmforms.formulations.svr_dual import svr_dual
+from svmforms.formulations.weighted_soft_margin import weighted_soft_margin
+from svmforms.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all, one_vs_one
+from svmforms.paths import ParameterPath, path
+from svmforms.tuning import CrossValidation, cross_validate
 
 if _TYPE_CHECKING:
     from svmforms import plot
@@ -39,36 +48,52 @@ __all__ = [
     "Certificate",
     "ClassifierFit",
     "Comparison",
+    "CrossValidation",
     "Equivalents",
     "Fit",
     "Formulation",
     "InputError",
+    "MulticlassFit",
+    "MulticlassFormulation",
     "NotConvexError",
     "NotSeparableError",
+    "ParameterPath",
     "RegressorFit",
     "SVMFormsError",
     "TooLargeError",
+    "bases",
     "classifier",
+    "closest_hulls",
     "compare",
+    "cross_validate",
     "datasets",
     "hard_margin",
     "hinge_elastic_net",
     "hinge_lasso",
     "hinge_ridge",
+    "kernels",
     "max_margin",
     "max_margin_budget",
+    "one_vs_all",
+    "one_vs_one",
+    "path",
+    "penalized",
+    "perceptron",
     "plot",
     "regressor",
     "slack_budget",
     "soft_margin",
+    "svc_dual",
     "svr",
+    "svr_dual",
+    "weighted_soft_margin",
 ]
 
 
 def __getattr__(name: str) -> object:
-    # matplotlib is slow to load, so sf.plot waits until it is used.
-    if name == "plot":
-        return _import_module("svmforms.plot")
+    # matplotlib and scikit-learn are slow to load, so these wait until they are used.
+    if name in ("plot", "estimators"):
+        return _import_module(f"svmforms.{name}")
     raise AttributeError(f"module 'svmforms' has no attribute {name!r}")
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from svmforms import inputs
-from svmforms.arrays import Labels, Matrix, Vector, read_only
+from svmforms import bases, inputs
+from svmforms.arrays import Indices, Labels, Matrix, Vector, read_only
 from svmforms.errors import InputError
 
 
@@ -40,62 +40,82 @@ class Scaling:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """Checked training data.
-
-    Attributes
-    ----------
-    features, target : Features, ndarray
-        X and y as the user gave them.
-    X, y : ndarray
-        X and y as the builder sees them.
-    classes : ndarray or None
-        The labels coded −1 and +1. None for regression.
-    """
+class Design:
+    """The features as the user gave them, and as the builder sees them: `X`."""
 
     features: inputs.Features
-    target: Labels
-    target_name: str
     X: Matrix
-    y: Vector
-    classes: Labels | None
+    basis: Any
+    expansion: bases.Expansion | None
     standardized: bool
     x_scaling: Scaling
-    y_scaling: Scaling
 
     @property
     def names(self) -> tuple[str, ...]:
         """The names of the columns of `X`, and so of the coefficients."""
-        return self.features.names
+        return self.features.names if self.expansion is None else self.expansion.names
 
     def transform(self, values: Matrix) -> Matrix:
         """Do to new rows what was done to the training rows."""
-        return self.x_scaling.apply(values)
+        return self.x_scaling.apply(
+            values if self.expansion is None else self.expansion.apply(values)
+        )
+
+    def as_fields(self) -> dict[str, Any]:
+        """Return what a `Dataset` on this design starts from."""
+        return {each.name: getattr(self, each.name) for each in fields(Design)}
+
+    def take(self, rows: Indices) -> Design:
+        """Keep some of the rows, with the knots and the scaling of all."""
+        kept = replace(Design(**self.as_fields()), X=read_only(self.X[rows]))
+        return replace(kept, features=self.features.take(rows))
 
 
-def prepare(X: Any, y: Any, *, classify: bool, standardize: Any, positive: Any = None) -> Dataset:
-    """Check the data, code the labels as ±1, and standardise on request."""
+@dataclass(frozen=True, eq=False)
+class Dataset(Design):
+    """A design with its target: as the user gave it, and as the builder sees it, `y`."""
+
+    target: Labels
+    target_name: str
+    y: Vector
+    #: The labels, in the order of their codes. None for regression.
+    classes: Labels | None
+    y_scaling: Scaling
+
+
+def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
+    """Check X, then expand it and standardise it on request."""
+    if isinstance(X, Design):  # done already, for many fits at once
+        return X
     if not isinstance(standardize, bool | np.bool_):
         raise InputError(f"standardize={standardize!r} cannot be used. Choose True or False.")
     features = inputs.read_features(X)
-    x_scaling = Scaling.of(features.values) if standardize else Scaling()
+    expansion = None if basis is None else bases.train(basis, features)
+    values = features.values if expansion is None else expansion.apply(features.values)
+    scaling = Scaling.of(values) if standardize else Scaling()
+    return Design(
+        features, read_only(scaling.apply(values)), basis, expansion, bool(standardize), scaling
+    )
+
+
+def with_target(rows: Design, y: Any, *, classify: bool, positive: Any = None) -> Dataset:
+    """Check y, and code it: as ±1 for a classifier, and standardised with X for a regressor."""
     y_scaling = Scaling()
     if classify:
-        target, distinct = inputs.read_labels(y, features)
+        target, distinct = inputs.read_labels(y, rows.features)
         classes = inputs.two_classes(distinct, positive)
         coded = np.where(target == classes[1], 1.0, -1.0)
+    elif positive is not None:
+        raise InputError("Regression has no positive class. Leave positive= out.")
     else:
-        target, classes = inputs.read_response(y, features), None
-        y_scaling = Scaling.of(target) if standardize else y_scaling
+        target, classes = inputs.read_response(y, rows.features), None
+        y_scaling = Scaling.of(target) if rows.standardized else y_scaling
         coded = y_scaling.apply(target)
     return Dataset(
-        features=features,
+        **rows.as_fields(),
         target=target,
         target_name=inputs.response_name(y),
-        X=read_only(x_scaling.apply(features.values)),
         y=read_only(coded),
         classes=classes,
-        standardized=bool(standardize),
-        x_scaling=x_scaling,
         y_scaling=y_scaling,
     )

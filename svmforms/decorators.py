@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import copy
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any, overload
 
 import cvxpy as cp
 
-from svmforms.dataset import prepare
+from svmforms.definition import BY_LOSS, Definition
 from svmforms.errors import InputError
-from svmforms.fitting import Task
-from svmforms.formulation import Definition, Formulation
+from svmforms.formulation import Formulation
 
 Function = Callable[..., cp.Problem]
 Builder = Callable[..., Formulation]
-
-KEYWORDS: dict[str, dict[str, Any]] = {
-    "classifier": {"positive": None, "standardize": False},
-    "regressor": {"standardize": False},
-}
 
 
 @overload
@@ -37,7 +29,8 @@ def classifier(
 
     The function gets a float matrix X, labels y of ±1, and its own parameters. Its problem has
     variables named ``beta0`` and ``beta``. The margins are taken to lie at f = ±1, or at f = ±M
-    if it has a variable named ``M``.
+    if it has a variable named ``M``. A dual has a parameter named ``kernel`` and a variable named
+    ``alpha`` instead.
 
     Parameters
     ----------
@@ -52,8 +45,9 @@ def classifier(
     -------
     callable
         Takes the user's X and y and the function's parameters, and returns a `Formulation`.
-        It also takes ``positive``, the label coded +1 (by default the later in sort order), and
-        ``standardize``, to centre each feature and divide it by its standard deviation.
+        It also takes ``positive``, the label coded +1 (by default the later in sort order);
+        ``basis``, one of `svmforms.bases` or a function that expands X; and ``standardize``,
+        to then centre each feature and divide it by its standard deviation.
 
     Examples
     --------
@@ -110,66 +104,20 @@ def regressor(
     return decorate if function is None else decorate(function)
 
 
+def by_loss(*, statement: str, why: str) -> Callable[[Function], Builder]:
+    """Make a builder that classifies or regresses according to its ``loss``."""
+    return functools.partial(_builder, kind=BY_LOSS, statement=statement, why=why)
+
+
 def _builder(function: Function, kind: str, statement: str | None, why: str | None) -> Builder:
     if not callable(function):
         raise InputError(f"@sf.{kind} goes on a function. Pass LaTeX by name, as statement=....")
     definition = Definition(function, kind, statement, why)
-    signature = _signature(function, kind)
-    name = getattr(function, "__name__", kind)
 
     @functools.wraps(function)
     def build(*args: Any, **kwargs: Any) -> Formulation:
-        X, y, parameters = _bind(name, signature, args, kwargs)
-        keywords = {keyword: parameters.pop(keyword) for keyword in KEYWORDS[kind]}
-        data = prepare(X, y, classify=kind == "classifier", **keywords)
-        return Formulation(definition, Task(name, data, parameters))
+        return Formulation(definition, definition.task(args, kwargs))
 
+    signature = definition.signature.replace(return_annotation=Formulation)
     vars(build).update(__signature__=signature, definition=definition)
     return build
-
-
-def _signature(function: Function, kind: str) -> inspect.Signature:
-    """Return the function's signature with the decorator's keywords added."""
-    own = list(inspect.signature(function).parameters.values())
-    taken = [each.name for each in own if each.name in KEYWORDS[kind]]
-    if len(own) < 2 or taken:
-        raise InputError(
-            f"A builder takes X, y and then its own parameters. The decorator adds "
-            f"{' and '.join(KEYWORDS[kind])}, so give yours other names."
-        )
-    added = [
-        inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for keyword, default in KEYWORDS[kind].items()
-    ]
-    parameters = sorted(own + added, key=lambda each: each.kind)
-    return inspect.Signature(parameters, return_annotation=Formulation)
-
-
-def _bind(
-    name: str, signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[Any, Any, dict[str, Any]]:
-    """Return X, y and the other arguments, each checked against the range in its annotation."""
-    try:
-        signature.bind_partial(*args, **kwargs)  # reports a misspelt name before a missing one
-        bound = signature.bind(*args, **kwargs)
-    except TypeError as error:
-        wanted = [
-            f"{each.name}=..."
-            for each in list(signature.parameters.values())[2:]
-            if each.default is each.empty
-        ]
-        raise InputError(
-            f"{name}: {error}. Call it as {name}({', '.join(['X', 'y', *wanted])})."
-        ) from None
-    bound.apply_defaults()
-    (_, X), (_, y), *rest = bound.arguments.items()
-    parameters: dict[str, Any] = {}
-    for key, value in rest:
-        parameter = signature.parameters[key]
-        if parameter.kind is parameter.VAR_KEYWORD:
-            parameters |= value
-            continue
-        for rule in getattr(parameter.annotation, "__metadata__", ()):
-            value = rule.check(key, value) if hasattr(rule, "check") else value
-        parameters[key] = value if callable(value) else copy.copy(value)
-    return X, y, parameters

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmforms.arrays import Indices, Labels, Matrix, Vector, read_only
+from svmforms.arrays import Indices, Labels, Vector, read_only
 from svmforms.certificate import Certificate
+from svmforms.confusion import Confusable
 from svmforms.dataset import Dataset
+from svmforms.functions import Function, Hyperplane
 from svmforms.inputs import read_new_features
 from svmforms.parameters import title
 
@@ -19,23 +21,6 @@ if TYPE_CHECKING:
 
 ON, INSIDE, MISCLASSIFIED, OUTSIDE = "on margin", "inside margin", "misclassified", "outside margin"
 ON_TUBE, INSIDE_TUBE, OUTSIDE_TUBE = "on tube", "inside tube", "outside tube"
-
-
-@dataclass(frozen=True, eq=False)
-class Hyperplane:
-    """The function f(x) = β₀ + xᵀβ.
-
-    It is stored as its value at a point among the data, so that data far from the origin lose
-    no digits.
-    """
-
-    beta: Vector
-    centre: Vector
-    f_at_centre: float
-
-    def __call__(self, X: Matrix) -> Vector:
-        """Evaluate f on rows in the builder's units."""
-        return self.f_at_centre + (X - self.centre) @ self.beta
 
 
 @dataclass(frozen=True)
@@ -99,12 +84,15 @@ class Fit:
 
     _parameters: Mapping[str, Any]
     _data: Dataset
-    _f: Hyperplane
+    _f: Function
     #: How far each row is past its margin, or past the tube's edge: exactly 0 on it.
     _overshoot: Vector
 
     def __post_init__(self) -> None:
-        for value in [self._f.beta, *(getattr(self, field.name) for field in fields(self))]:
+        for value in [
+            getattr(self._f, "beta", None),
+            *(getattr(self, field.name) for field in fields(self)),
+        ]:
             if isinstance(value, np.ndarray):
                 read_only(value)
 
@@ -114,7 +102,9 @@ class Fit:
 
     @property
     def beta(self) -> Vector:
-        """The coefficients."""
+        """The coefficients. A kernel other than the linear one has none."""
+        if not isinstance(self._f, Hyperplane):
+            raise AttributeError("A kernel fit has no beta. Its coefficients are alpha.")
         return self._f.beta
 
     @property
@@ -148,14 +138,12 @@ class Fit:
     def __repr__(self) -> str:
         low, high = self.beta0_interval
         interval = f"  (any value in [{low:.6g}, {high:.6g}] is optimal)" if low < high else ""
-        shown = [
-            f"{name} {value:.6g}"
-            for name, value in zip(self._data.names[:15], self.beta, strict=False)
-        ]
+        named = zip(self._data.names, getattr(self, "beta", ()), strict=False)
+        shown = [f"{name} {value:.6g}" for name, value in named]
         proof = self.certificate
         lines = {
             "beta0": f"{self.beta0:.6g}{interval}",
-            "beta": ", ".join(shown) + (", ..." if len(self.beta) > len(shown) else ""),
+            **({"beta": ", ".join(shown[:15]) + ", ..." * (len(shown) > 15)} if shown else {}),
             **self._summary(),
             "total slack": f"{self.slack.sum():.6g}",
             "support vectors": f"{len(self.support)} of {len(self.alpha)}",
@@ -168,8 +156,13 @@ class Fit:
         body = "".join(f"\n  {label:<16} {text}" for label, text in lines.items())
         return f"Fit of {title(self.name, self.parameters)}{scale}{body}"
 
+    @property
+    def _is_straight(self) -> bool:
+        """Whether f is linear in the user's own features."""
+        return hasattr(self, "beta") and self._data.expansion is None
+
     def _evaluate(self, X: Any) -> Vector:
-        return self._f(self._data.transform(read_new_features(X, self._data.features)))
+        return self._f(self._data.transform(read_new_features(X, self._data.features).values))
 
     def _roles(self) -> Labels:
         raise NotImplementedError
@@ -179,13 +172,14 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ClassifierFit(Fit):
+class ClassifierFit(Fit, Confusable):
     """A solved classification problem. It has all that a `Fit` has.
 
     Attributes
     ----------
     margin : float
-        The half-width M of the margin. Infinite when β = 0.
+        The half-width M of the margin, in the space of the basis or the kernel if there is one.
+        Infinite when β = 0.
     equivalents : Equivalents or None
         The L, C and λ that give this classifier. None where no such conversion is known: with
         a lasso term, or for an edited problem.
@@ -194,7 +188,7 @@ class ClassifierFit(Fit):
     margin: float
     equivalents: Equivalents | None
 
-    #: The margins lie at f = ±level: 1, or M for a unit-norm fit.
+    #: The margins lie at f = ±level: 1, or M for a unit-norm fit, or 0 for the perceptron.
     _level: float
 
     @property
@@ -248,8 +242,8 @@ class ClassifierFit(Fit):
 
     def _roles(self) -> Labels:
         wrong = (self._f(self._data.X) > 0) != (self._data.y > 0)
-        cases = [wrong, self._overshoot > 0, self._overshoot == 0]
-        return np.select(cases, [MISCLASSIFIED, INSIDE, ON], OUTSIDE)
+        cases = [self._overshoot == 0, wrong, self._overshoot > 0]
+        return np.select(cases, [ON, MISCLASSIFIED, INSIDE], OUTSIDE)
 
     def _summary(self) -> dict[str, str]:
         return {

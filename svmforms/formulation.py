@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,35 +15,24 @@ import numpy as np
 
 from svmforms import latex, source
 from svmforms.arrays import Matrix, Vector
-from svmforms.errors import AccuracyWarning, InputError, NotSeparableError, SVMFormsError
+from svmforms.certificate import TOLERANCE
+from svmforms.definition import Definition
+from svmforms.display import Display
+from svmforms.errors import (
+    AccuracyWarning,
+    InputError,
+    NotConvexError,
+    NotSeparableError,
+    SVMFormsError,
+    TooLargeError,
+)
 from svmforms.fit import Fit
-from svmforms.fitting import Literal, Task, fit_as_it_stands, fit_common_form
 from svmforms.parameters import title
-from svmforms.plaintext import plain
-from svmforms.reductions import REDUCTIONS, Reduction
+from svmforms.routes import as_it_stands
+from svmforms.routes.task import Literal, Task, make_fit
 from svmforms.solving.backend import Backend
 from svmforms.solving.general import NoSolution
 from svmforms.solving.hinge import margin_program, solve_hinge
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A builder's function, with what its decorator was told."""
-
-    function: Callable[..., cp.Problem]
-    kind: str  # "classifier" or "regressor"
-    statement: str | None
-    why: str | None
-
-    @cached_property
-    def fingerprint(self) -> str | None:
-        """A checksum of the function's code."""
-        return source.fingerprint(self.function)
-
-    @property
-    def reduction(self) -> Reduction | None:
-        """The way to the common form, if this is the code of a built-in problem."""
-        return REDUCTIONS.get(self.fingerprint)
 
 
 class Formulation:
@@ -68,8 +57,8 @@ class Formulation:
         self._problem = edited
         self._edited = edited is not None
         self._added = added  # how many of the constraints came from subject_to
-        self._answer: Literal | None = None
-        if definition.reduction is None and edited is None:
+        self._answer: tuple[Literal, bool] | None = None
+        if definition.route is None and edited is None:
             self._problem = self._build()  # so that a mistake shows on the line that made it
 
     @property
@@ -98,7 +87,8 @@ class Formulation:
         if self._problem is None:
             self._problem = self._build()
             if self._answer is not None:
-                self._answer.load_into(self._problem)
+                literal, certified = self._answer
+                literal.load_into(self._problem, certified)
         return self._problem
 
     def solve(self, method: str = "auto", solver: str | None = None, **options: Any) -> Fit:
@@ -135,18 +125,14 @@ class Formulation:
         """
         if method not in ("auto", "cvxpy"):
             raise InputError(f"method={method!r} is not available. Choose 'auto' or 'cvxpy'.")
-        backend = Backend.named(solver, options)
-        reduction = self._definition.reduction
-        if reduction is None or self._edited:
-            fit = self._solve_as_it_stands(backend)
-        else:
-            fit, self._answer = fit_common_form(self._task, reduction, backend)
-            if self._problem is not None:
-                self._answer.load_into(self._problem)
+        fit = self._solve(Backend.named(solver, options))
         if not fit.certificate.ok:
+            advice = " Standardised data and milder parameters often help." * (
+                max(fit.certificate.residual, fit.certificate.gap) > TOLERANCE
+            )
             warnings.warn(
-                f"The answer to {self.name} is not certified: {fit.certificate.reason}. Do not "
-                "rely on its digits. Standardised data and less extreme parameters often help.",
+                f"The answer to {self.name} is not certified as optimal: "
+                f"{fit.certificate.reason}.{advice}",
                 AccuracyWarning,
                 stacklevel=2,
             )
@@ -186,7 +172,7 @@ class Formulation:
         if not all(isinstance(each, cp.Constraint) for each in added):
             raise InputError(f"The function must return cvxpy constraints, {example}.")
         problem = cp.Problem(objective, kept + added)
-        _check_variables(problem, self.name, self.X.shape[1])
+        as_it_stands.shape_of(self._task, problem)
         name = self.name if self._edited else f"{self.name} (edited)"
         task = replace(self._task, name=name)
         return Formulation(self._definition, task, problem, self._added + len(added))
@@ -201,13 +187,7 @@ class Formulation:
         \min_{\beta_0, \beta} \quad & \|\beta\|^2 \\
         ...
         """
-        sections = self._sections()
-        if len(sections) == 1:
-            return sections[0][1]
-        rows = [part for caption, block in sections for part in (rf"\text{{{caption}:}}", block)]
-        if self._definition.why:
-            rows.append(rf"\text{{{self._definition.why}}}")
-        return "\\begin{array}{l}\n" + " \\\\[1ex]\n".join(rows) + "\n\\end{array}"
+        return self._display().latex()
 
     def source(self) -> str:
         """Return the builder's code, ready to paste and edit.
@@ -219,7 +199,8 @@ class Formulation:
         def hard_margin(X, y):
         ...
         """
-        code = source.ready_to_edit(self._definition.function, self._definition.kind)
+        decorator = "classifier" if self._task.classify else "regressor"
+        code = source.ready_to_edit(self._definition.function, decorator)
         if code is None:
             raise SVMFormsError(
                 f"Python kept no source for {self.name}. Define it in a file or a notebook."
@@ -228,77 +209,70 @@ class Formulation:
         return code + "".join(f"# and subject to {' '.join(str(c).split())}\n" for c in added)
 
     def __repr__(self) -> str:
-        sections = self._sections()
-        parts = [self._heading()]
-        for caption, block in sections:
-            body = "\n".join(f"    {line}".rstrip() for line in plain(block).splitlines())
-            parts.append(f"{caption}:\n{body}" if len(sections) > 1 else body)
-        if len(sections) > 1 and self._definition.why:
-            parts.append(self._definition.why)
-        return "\n\n".join(parts)
+        return self._display().text()
 
     def _repr_latex_(self) -> str:
         return f"$$\n{self.latex()}\n$$"
 
     def _repr_markdown_(self) -> str:
-        sections = self._sections()
-        # In a code span, the user's names and values stay text.
-        parts = [f"`{' '.join(self._heading().replace('`', ' ').split())}`"]
-        for caption, block in sections:
-            parts += [f"{caption}:"] * (len(sections) > 1) + [f"$$\n{block}\n$$"]
-        if len(sections) > 1 and self._definition.why:
-            parts.append(self._definition.why)
-        return "\n\n".join(parts)
+        return self._display().markdown()
 
-    def _heading(self) -> str:
-        n, p = self.X.shape
-        scale = "standardised " if self._task.data.standardized else ""
-        return (
-            f"{title(self.name, self.parameters)} on {n} points, {p} {scale}feature{'s' * (p != 1)}"
-        )
-
-    def _sections(self) -> list[tuple[str, str]]:
-        """Return the titles and the LaTeX of the problem as stated, as solved, or both."""
-        definition = self._definition
-        sections = []
+    def _display(self) -> Display:
+        definition, task, (n, p) = self._definition, self._task, self.X.shape
+        scale = "standardised " if task.data.standardized else ""
+        heading = f"{title(self.name, self.parameters)} on {n} points, {p} {scale}feature"
+        versions = {}
         if definition.statement:
             caption = "As stated, before the edit" if self._edited else "As stated"
-            sections.append((caption, latex.aligned(definition.statement)))
-        if definition.why or self._edited or not (definition.statement and definition.reduction):
-            known = {"X": self.X, "y": self.y}
-            sections.append(("As solved", latex.problem_latex(self.problem, known)))
-        return sections
+            versions[caption] = latex.aligned(definition.statement)
+        if definition.why or self._edited or not (definition.statement and definition.route):
+            known = {"X": self.X, "y": self.y, "positive": self.y > 0, "negative": self.y < 0}
+            if isinstance(task.arguments.get("weights"), np.ndarray):
+                known["w"] = task["weights"]
+            with contextlib.suppress(NotConvexError, TooLargeError):  # solve() will say so
+                if task.kernel is not None:
+                    known["K"] = task.kernel(self.X, self.X)
+                versions["As solved"] = latex.problem_latex(self.problem, known)
+        return Display(heading + "s" * (p != 1), versions, definition.why)
 
     def _build(self) -> cp.Problem:
         # Copies, so that a builder which works in place harms nothing.
-        problem = self._definition.function(self.X.copy(), self.y.copy(), **self.parameters)
+        problem = self._definition.function(self.X.copy(), self.y.copy(), **self._task.arguments)
         if not isinstance(problem, cp.Problem):
             raise InputError(
                 f"{self.name} returned {type(problem).__name__}. A builder must end with "
                 "return cp.Problem(objective, constraints), and need not solve it."
             )
-        _check_variables(problem, self.name, self.X.shape[1])
+        as_it_stands.shape_of(self._task, problem)
         return problem
+
+    def _solve(self, backend: Backend) -> Fit:
+        """Solve, and leave any warning to the caller."""
+        route = self._definition.route
+        if route is None or self._edited:
+            return self._solve_as_it_stands(backend)
+        outcome, literal = route(self._task, backend)
+        fit = make_fit(self._task, outcome)
+        self._answer = literal, fit.certificate.ok
+        if self._problem is not None:
+            literal.load_into(self._problem, fit.certificate.ok)
+        return fit
 
     def _solve_as_it_stands(self, backend: Backend) -> Fit:
         try:
-            fit = fit_as_it_stands(self._task, self.problem, backend)
+            task, outcome = as_it_stands.solve(self._task, self.problem, backend)
         except (NoSolution, NotSeparableError) as error:
             self._raise_a_plainer_cause(error)
             raise
-        if not (fit.certificate.ok and fit.beta.any()):
+        if not (outcome.certificate.ok and outcome.plane.beta.any()):
             self._raise_a_plainer_cause(None)
-        return fit
+        return make_fit(task, outcome)
 
     def _raise_a_plainer_cause(self, error: SVMFormsError | None) -> None:
         """Raise the unedited problem's error, or say that the classes overlap, if that is so."""
-        if self._definition.reduction is not None:
-            fit_common_form(self._task, self._definition.reduction, Backend())
-        elif (
-            isinstance(error, NoSolution)
-            and error.infeasible
-            and self._task.data.classes is not None
-        ):
+        if self._definition.route is not None:
+            self._definition.route(self._task, Backend())
+        elif isinstance(error, NoSolution) and error.infeasible and self._task.classify:
             try:
                 solve_hinge(margin_program(self.X, self.y, cost=np.inf), Backend())
             except NotSeparableError as overlap:
@@ -312,14 +286,3 @@ class _Variables(SimpleNamespace):
         raise InputError(
             f"This problem has no variable named {name!r}. Use one of: {', '.join(vars(self))}."
         )
-
-
-def _check_variables(problem: cp.Problem, builder: str, p: int) -> None:
-    for name, size, declaration in ("beta0", 1, ""), ("beta", p, "X.shape[1], "):
-        found = [variable for variable in problem.variables() if variable.name() == name]
-        if len(found) != 1 or found[0].size != size:
-            raise InputError(
-                f"The problem of {builder} must use exactly one variable named {name!r}, of "
-                f'size {size}. Declare it as cp.Variable({declaration}name="{name}"); in '
-                "subject_to, take it from v."
-            )

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numbers
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Labels, Matrix, Vector, read_only
+from svmforms.arrays import Indices, Labels, Matrix, Vector, read_only
 from svmforms.errors import InputError
 
 
@@ -24,9 +24,16 @@ class Features:
     named: bool  # whether the names are the user's own
     index: Any = None  # the row labels of a DataFrame
 
+    def take(self, rows: Indices) -> Features:
+        """Keep some of the rows."""
+        index = None if self.index is None else self.index[rows]
+        return replace(self, values=read_only(self.values[rows]), index=index)
+
 
 def read_features(X: Any) -> Features:
     """Check X. A flat sequence is one feature."""
+    if isinstance(X, Features):
+        return X
     if scipy.sparse.issparse(X):
         raise InputError("X is a sparse matrix. Pass X.toarray() instead.")
     cells = _as_array(X, "X")
@@ -47,12 +54,13 @@ def read_features(X: Any) -> Features:
     return Features(read_only(values), names, own is not None, index)
 
 
-def read_new_features(X: Any, training: Features) -> Matrix:
+def read_new_features(X: Any, training: Features) -> Features:
     """Check points to predict, and put their columns in the order of the training data."""
     p = len(training.names)
     if training.named and _is_pandas(X):
         X = _matching_columns(X, training.names)
-    values = read_features(X).values
+    features = read_features(X)
+    values = features.values
     if np.ndim(X) == 1 and len(values) == p:
         values = values.T  # A flat sequence as long as a row is one point.
     if values.shape[1] != p:
@@ -60,26 +68,26 @@ def read_new_features(X: Any, training: Features) -> Matrix:
             f"X has {values.shape[1]} column(s), but the fit was trained on {p}: "
             f"{listing(training.names)}. Pass a row of those for each point."
         )
-    return values
+    return replace(features, values=values)
 
 
-def read_labels(y: Any, features: Features) -> tuple[Labels, Labels]:
+def read_labels(y: Any, features: Features, what: str = "y") -> tuple[Labels, Labels]:
     """Check class labels. Return them, and the distinct ones in sort order."""
-    labels = _one_per_row(y, features)
+    labels = one_per_row(y, features, what)
     if labels.dtype.kind in "fO":
         for row, label in enumerate(labels.tolist()):
             if _is_missing(label) or label in (np.inf, -np.inf):
                 raise InputError(
-                    f"y has {label} in place of a label at {_row(row, features.index)}. "
-                    "Give that row its class, or drop it from X and y."
+                    f"{what} has {label} in place of a label at "
+                    f"{_row(row, features.index)}. Give that row its label, or drop it."
                 )
     try:
         return read_only(labels), np.unique(labels)
     except TypeError as error:
         kinds = sorted({type(label).__name__ for label in labels})
         raise InputError(
-            f"y mixes labels of different kinds ({', '.join(kinds)}). Make them all text or all "
-            "numbers."
+            f"{what} mixes labels of different kinds ({', '.join(kinds)}). "
+            "Make them all text or all numbers."
         ) from error
 
 
@@ -94,7 +102,7 @@ def two_classes(distinct: Labels, positive: Any) -> Labels:
     if len(found) > 2:
         raise InputError(
             f"y has {len(found)} classes ({listing(found)}), but this formulation separates two. "
-            "Keep the rows of two classes, or use svr if y is a measurement."
+            "Keep the rows of two, use sf.one_vs_one for all, or use svr if y is a measurement."
         )
     if positive is None:
         return read_only(distinct)
@@ -105,11 +113,10 @@ def two_classes(distinct: Labels, positive: Any) -> Labels:
     return read_only(distinct[::-1] if positive == found[0] else distinct)
 
 
-def read_response(y: Any, features: Features) -> Vector:
-    """Check a regressor's y."""
-    return read_only(
-        _as_numbers(_one_per_row(y, features)[:, None], "y", None, features.index)[:, 0]
-    )
+def read_response(y: Any, features: Features, what: str = "y") -> Vector:
+    """Check a number for each row, such as a regressor's y."""
+    column = one_per_row(y, features, what)[:, None]
+    return read_only(_as_numbers(column, what, None, features.index)[:, 0])
 
 
 def response_name(y: Any) -> str:
@@ -138,21 +145,25 @@ def _matching_columns(table: Any, names: tuple[str, ...]) -> Any:
     return table[list(names)]
 
 
-def _one_per_row(y: Any, features: Features) -> Labels:
-    values = _as_array(y, "y")
+def one_per_row(y: Any, features: Features, what: str = "y") -> Labels:
+    """Check that there is one value for each row of X, and that they belong together."""
+    values = _as_array(y, what)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
-        raise InputError(f"y has shape {values.shape}. Pass one column, with a value for each row.")
+        raise InputError(
+            f"{what} has shape {values.shape}. Pass one column, with a value for each row."
+        )
     if len(values) != len(features.values):
         raise InputError(
-            f"X has {len(features.values)} rows but y has {len(values)} values. "
-            "Pass one value of y for each row of X."
+            f"X has {len(features.values)} rows but {what} has {len(values)} values. "
+            f"Pass one value of {what} for each row of X."
         )
     if features.index is not None and _is_pandas(y) and not y.index.equals(features.index):
         raise InputError(
-            "X and y have different indexes, so their rows may not belong together. Use "
-            "y.loc[X.index] to pair them by label, or y.to_numpy() to pair them by position."
+            f"X and {what} have different indexes, so their rows may not belong together. Use "
+            f"{what}.loc[X.index] to pair them by label, or {what}.to_numpy() to pair them "
+            "by position."
         )
     return values
 
@@ -176,7 +187,7 @@ def _as_array(data: Any, what: str) -> np.ndarray:
 
 def _as_numbers(cells: np.ndarray, what: str, names: tuple[str, ...] | None, index: Any) -> Matrix:
     def place(row: int, column: int) -> str:
-        if what == "y":
+        if what != "X":
             return _row(row, index)
         return f"{_row(row, index)}, column {repr(names[column]) if names else column}"
 
@@ -188,7 +199,7 @@ def _as_numbers(cells: np.ndarray, what: str, names: tuple[str, ...] | None, ind
                 remedy = (
                     "Drop that column, or code it as numbers (pandas.get_dummies does so)."
                     if what == "X"
-                    else "Regression needs a numeric y; for class labels use a classifier."
+                    else "Pass numbers; for class labels in y, use a classifier."
                 )
                 shown = f"the text {str(cell)!r}" if isinstance(cell, str) else f"{cell}"
                 raise InputError(

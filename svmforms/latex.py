@@ -87,7 +87,7 @@ class _Writer:
     """Writes an expression whole, or its entry at an index such as "i"."""
 
     def __init__(self, known: Mapping[str, np.ndarray]) -> None:
-        self.known = dict(known)
+        self.known = {name: _dense(array) for name, array in known.items()}
         self.X, self.y = known["X"], known["y"]
         self.ranges = {(self.X.shape[1],): ("j", "p"), (len(self.X),): ("i", "n")}
 
@@ -108,7 +108,7 @@ class _Writer:
         if expr.size == 1 and not (expr.ndim == 1 and index):
             index = None
         if isinstance(expr, cp.Variable) or (isinstance(expr, cp.Parameter) and expr.value is None):
-            return Piece(symbol(expr.name(), index))
+            return Piece(symbol(expr.name(), index), POWER if "_star" in expr.name() else ATOM)
         if not expr.variables() and expr.value is not None:
             return self._constant(expr.value, index)
         kind = type(expr).__name__.removesuffix("Approx")
@@ -183,7 +183,7 @@ class _Writer:
                 places = np.ravel(np.arange(1, expr.args[0].size + 1)[expr.key])
                 if len(places) == 1:
                     return self.write(expr.args[0], str(places[0]))
-                return Piece(f"{first.at_least(ATOM)}_{{{_some(places)}}}")
+                return Piece(f"{{{first.at_least(ATOM)}}}_{{{_some(places)}}}")
             case "index" | "special_index":
                 return Piece(rf"{first.at_least(ATOM)}[{_escape(str(expr).rpartition('[')[2])}")
         return None
@@ -212,9 +212,10 @@ class _Writer:
         if value.size == 1 or (value.ndim == 1 and index and np.ptp(value) == 0):
             return number(float(value.flat[0]))
         for name, array in self.known.items():
-            for text, candidate in ("{}", array), ("-{}", -array), (r"{}^\top", array.T):
+            forms = ("{}", array, ATOM), ("-{}", -array, SUM), (r"{}^\top", array.T, POWER)
+            for text, candidate, binds in forms:
                 if np.array_equal(value, candidate):
-                    return Piece(text.format(symbol(name, index)), SUM if "-" in text else ATOM)
+                    return Piece(text.format(symbol(name, index)), binds)
         if value.shape == self.X.shape[1:] and index is None and (value == self.X).all(1).any():
             return Piece(symbol("x", str(np.argmax((value == self.X).all(1)) + 1)))
         if value.ndim == 1 and np.ptp(value) == 0:
@@ -237,7 +238,7 @@ def _product(left: Piece, right: Piece, between: str | None = None) -> Piece:
     between = between or (r" \cdot " if re.match(r"\d|\\tfrac", second) else r"\, ")
     # A sum on the left would seem to run on over the right factor.
     first = f"({left.text})" if r"\sum" in left.text else left.at_least(PRODUCT)
-    return Piece(first + between + second, PRODUCT)
+    return Piece(first + between + second, SUM if "circ" in between else PRODUCT)
 
 
 def _inner(left: Piece, right: Piece) -> Piece:

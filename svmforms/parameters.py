@@ -6,7 +6,7 @@ import math
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 from svmforms.errors import InputError
 
@@ -20,7 +20,7 @@ class Range:
 
     def check(self, name: str, value: Any) -> float:
         """Return the value as a float, if it is a number in this range."""
-        if not isinstance(value, numbers.Real) or isinstance(value, bool):
+        if not is_number(value):
             raise InputError(f"{name} = {value!r} is not a number. Choose {self.wanted}.")
         if not self.holds(float(value)):
             raise InputError(f"{name} = {value} is out of range. Choose {self.wanted}.")
@@ -29,11 +29,21 @@ class Range:
 
 POSITIVE = Range(lambda x: 1e-100 <= x <= 1e100, "a finite number above 0 (1e-100 to 1e100)")
 NON_NEGATIVE = Range(lambda x: 0 <= x < math.inf, "a finite number that is 0 or more")
+COST = Range(
+    lambda x: x == math.inf or POSITIVE.holds(x), "a number above 0, or np.inf for no slack"
+)
+FINITE = Range(math.isfinite, "a finite number")
 FRACTION = Range(lambda x: 0 <= x <= 1, "a number from 0 to 1")
 
 Positive = Annotated[float, POSITIVE]
+PositiveOrInfinite = Annotated[float, COST]
 NonNegative = Annotated[float, NON_NEGATIVE]
 Fraction = Annotated[float, FRACTION]
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    """Say whether the value is one real number."""
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -47,7 +57,7 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 def describe(parameters: dict[str, Any]) -> str:
     """Write parameters as they would be typed: ``C=1, lam=0.5``."""
-    return ", ".join(f"{name}={_short(value)}" for name, value in parameters.items())
+    return ", ".join(f"{name}={short(value)}" for name, value in parameters.items())
 
 
 def title(name: str, parameters: dict[str, Any]) -> str:
@@ -55,8 +65,9 @@ def title(name: str, parameters: dict[str, Any]) -> str:
     return f"{name} with {describe(parameters)}" if parameters else name
 
 
-def _short(value: Any) -> str:
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+def short(value: Any) -> str:
+    """Write one parameter's value in a few characters."""
+    if is_number(value):
         return f"{float(value):.6g}"
     if hasattr(value, "__len__") and not isinstance(value, str):
         return f"<{len(value)} values>"

@@ -27,7 +27,7 @@ SCRIPTS = {
 def plain(latex: str) -> str:
     """Return the problem as lines of text, aligned as the LaTeX is."""
     latex = re.sub(r"\\(begin|end)\{\w+\*?\}", "", latex)
-    latex = re.sub(r"(\\sum_\{?\w)(=1\}\^\{?\w\}?)", lambda m: m[1].replace("{", ""), latex)
+    latex = re.sub(r"\\sum_\{(\w)=1\}\^(\w|\{\w\})", r"\\sum_\1", latex)
     latex = re.sub(r"\\(min|max)_(\{([^{}]|\{[^{}]*\})*\}|\\?\w+)", r"\1imize", latex)
     rows = [[_cell(cell) for cell in row.split("&")] for row in latex.split("\\\\") if row.strip()]
     width = max((len(row[0]) for row in rows if len(row) > 1), default=0)
@@ -60,6 +60,8 @@ def _convert(token: str, tokens: Iterator[str]) -> str:
     if command in ("frac", "tfrac"):
         fraction = f"{_grouped(argument())}/{_grouped(argument())}"
         return "½" if fraction == "1/2" else f"({fraction})"
+    if command == "bar":
+        return argument() + "\N{COMBINING MACRON}"
     return argument() if command in WRAPPERS else SYMBOLS.get(command, command)
 
 

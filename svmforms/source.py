@@ -32,7 +32,8 @@ def ready_to_edit(function: Callable[..., Any], decorator: str) -> str | None:
     body = _body(definition)
     has_docstring = len(body) < len(definition.body)
     start = definition.body[0].end_lineno if has_docstring else body[0].lineno - 1
-    header = [f"@sf.{decorator}", f"def {definition.name}({ast.unparse(definition.args)}):"]
+    arguments = ast.unparse(definition.args).replace("=kernels.", "=sf.kernels.")
+    header = [f"@sf.{decorator}", f"def {definition.name}({arguments}):"]
     return "\n".join(header + lines[start:]) + "\n"
 
 

@@ -24,7 +24,7 @@ def hard_margin(X: Matrix, y: Vector) -> cp.Problem:
         The features, with a row for each point.
     y : array-like
         Any two labels.
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

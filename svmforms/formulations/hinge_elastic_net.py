@@ -26,7 +26,7 @@ def hinge_elastic_net(X: Matrix, y: Vector, *, lam: Positive, l1_ratio: Fraction
         The weight λ of the penalty, above 0.
     l1_ratio : float
         The lasso's share r, from 0 (`hinge_ridge`) to 1 (`hinge_lasso`).
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

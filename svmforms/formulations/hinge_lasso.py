@@ -27,7 +27,7 @@ def hinge_lasso(X: Matrix, y: Vector, *, lam: Positive) -> cp.Problem:
         Any two labels.
     lam : float
         The weight λ of the penalty, above 0.
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

@@ -26,7 +26,7 @@ def hinge_ridge(X: Matrix, y: Vector, *, lam: Positive) -> cp.Problem:
         Any two labels.
     lam : float
         The weight λ of the penalty, above 0.
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

@@ -33,7 +33,7 @@ def max_margin_budget(X: Matrix, y: Vector, *, L: NonNegative) -> cp.Problem:
     L : float
         The budget: from the least total slack of any hyperplane up to, but without, twice the size
         of the smaller class.
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

@@ -25,7 +25,7 @@ def soft_margin(X: Matrix, y: Vector, *, C: Positive) -> cp.Problem:
         Any two labels.
     C : float
         The cost, above 0. It is scikit-learn's ``C`` and e1071's ``cost``.
-    positive, standardize : optional
+    positive, standardize, basis : optional
         See `classifier`.
 
     Returns

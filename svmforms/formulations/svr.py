@@ -28,7 +28,7 @@ def svr(X: Matrix, y: Vector, *, epsilon: NonNegative, lam: Positive) -> cp.Prob
         of y.
     lam : float
         The weight λ of the penalty, above 0. scikit-learn's ``C`` is 1/λ.
-    standardize : bool, optional
+    standardize, basis : optional
         See `regressor`.
 
     Returns

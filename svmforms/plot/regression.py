@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from svmforms.errors import InputError
 from svmforms.fit import INSIDE_TUBE, ON_TUBE, OUTSIDE_TUBE, Fit, RegressorFit
 from svmforms.formulation import Formulation
 from svmforms.plot import style
-from svmforms.plot.classification import heading
+from svmforms.plot.points import draw_support, heading
 
 LOOKS: dict[str, dict[str, Any]] = {
     INSIDE_TUBE: {"color": style.COLOURS[0], "marker": "o"},
@@ -57,8 +58,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     y, fitted = data.target, fit.predict(data.features.values)
     single = len(data.features.names) == 1
     x = data.features.values[:, 0] if single else fitted
-    grid = span(x)
-    curve = fit.predict(grid[:, None]) if single else grid
+    grid, curve = fitted_curve(fit, x) if single else (_span(x), _span(x))
     half = float(fit.epsilon * data.y_scaling.sd)
 
     entries: dict[str, Any] = {}
@@ -69,10 +69,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
             entries[role] = ax.scatter(
                 x[chosen], y[chosen], s=size, linewidths=0, zorder=3, label=role, **look
             )
-    ring = style.RING | {"linewidths": 0.9 if len(fit.support) < 100 else 0.4}
-    entries["support vector"] = ax.scatter(
-        x[fit.support], y[fit.support], s=4 * size, label="support vector", **ring
-    )
+    entries |= draw_support(ax, np.column_stack([x, y]), fit.support, size=2.8)
     on_top = {"zorder": 5}
     (entries["fit"],) = ax.plot(grid, curve, label="fit", **style.CENTRE_LINE | on_top)
     if half > 0:
@@ -82,7 +79,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     outside = roles == OUTSIDE_TUBE
     if outside.any():
         edge = fitted + half * np.sign(y - fitted)
-        faint = {"linewidth": ring["linewidths"], "alpha": 0.7}
+        faint = {"linewidth": 0.9 if outside.sum() < 80 else 0.5, "alpha": 0.7}
         entries["slack"] = ax.vlines(
             x[outside], edge[outside], y[outside], label="slack", **style.SLACK_LINE | faint
         )
@@ -93,7 +90,17 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     return entries
 
 
-def span(x: np.ndarray) -> np.ndarray:
+def fitted_curve(fit: RegressorFit, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a grid that covers the one feature x, and the fit on it."""
+    try:
+        with np.errstate(all="ignore"):
+            return _span(x), fit.predict(_span(x)[:, None])
+    except InputError:  # The user's basis, such as a logarithm, is not defined beyond the data.
+        grid = np.linspace(x.min(), x.max(), 300)
+        return grid, fit.predict(grid[:, None])
+
+
+def _span(x: np.ndarray) -> np.ndarray:
     """Return a grid that covers x, with a little to spare."""
     spare = 0.04 * np.ptp(x) or 1.0
     return np.linspace(x.min() - spare, x.max() + spare, 300)

@@ -12,14 +12,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from svmforms.comparison import Comparison, attempt, common_scale, data_of, gather, row_names
+from svmforms.common_scale import common_scale
+from svmforms.comparison import Comparison, attempt, data_of, gather, row_names
 from svmforms.errors import InputError
 from svmforms.fit import ClassifierFit, Fit, RegressorFit
 from svmforms.formulation import Formulation
+from svmforms.multiclass import MulticlassFit, MulticlassFormulation
 from svmforms.parameters import title, whole_number
 from svmforms.plot import style
-from svmforms.plot.classification import draw_boundary, draw_classes
-from svmforms.plot.regression import draw_tube, span
+from svmforms.plot.classification import draw_boundary
+from svmforms.plot.levels import levels_of
+from svmforms.plot.points import draw_classes
+from svmforms.plot.regions import draw_regions
+from svmforms.plot.regression import draw_tube, fitted_curve
 from svmforms.plot.view import view_of
 
 
@@ -44,7 +49,10 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
     >>> len(figure.axes)
     2
     """
-    items = gather(fits)
+    many = MulticlassFit | MulticlassFormulation
+    items: list[Any] = []
+    for given in fits or gather(()):
+        items += [given] if isinstance(given, many) else gather((given,))
     if columns is None:
         columns = math.ceil(len(items) / math.ceil(len(items) / 4))
     rows = math.ceil(len(items) / whole_number("columns", columns, 1))
@@ -52,6 +60,9 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
     entries: dict[str, Any] = {}
     for position, item in enumerate(items, start=1):
         ax = figure.add_subplot(rows, columns, position)
+        if isinstance(item, many):
+            entries |= draw_regions(ax, item if isinstance(item, MulticlassFit) else item.solve())
+            continue
         fit, note = attempt(item)
         if isinstance(fit, ClassifierFit):
             entries |= draw_boundary(ax, fit)
@@ -133,6 +144,9 @@ def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) 
     'Alcohol'
     """
     named = _named_fits(fits)
+    for name, fit in named.items():
+        if not hasattr(fit, "beta"):
+            raise InputError(f"{name} has a kernel, and so no coefficients. Use a basis instead.")
     rows, scale = common_scale(list(named.values()))
     features = list(dict.fromkeys(name for fit in named.values() for name in fit._data.names))
     height = min(20, 2 + len(features) * (0.12 + 0.11 * len(rows)))
@@ -144,7 +158,7 @@ def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) 
         values = np.array([row.get(f"beta[{feature}]", np.nan) for feature in features])
         places = np.arange(len(features)) - 0.4 + (k + 0.5) * thickness
         entries[name] = axes.barh(
-            places, values, thickness, color=style.COLOURS[k % 8], hatch=style.HATCHES[k % 8],
+            places, values, thickness, color=style.class_look(k)[0], hatch=style.HATCHES[k % 8],
             edgecolor="white", linewidth=0.5,
         )  # fmt: skip
         zeros += list(places[values == 0])
@@ -193,23 +207,32 @@ def _line_look(position: int, count: int) -> dict[str, Any]:
 
 def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool) -> dict[str, Any]:
     data = max((fit._data for fit in fits.values()), key=lambda each: len(each.y))
-    slopes = np.array([fit.beta / fit._data.x_scaling.sd for fit in fits.values()])
-    f = next(iter(fits.values())).decision_function(data.features.values)
-    view = view_of(data, slopes * data.x_scaling.sd, f.mean())
-    limits = view.limits()
+    many_features = len(data.features.names) > 2
+    if many_features and not all(fit._is_straight for fit in fits.values()):
+        raise InputError(
+            "Curved boundaries share axes only with two features. Use sf.plot.side_by_side."
+        )
+    view = view_of(data)
+    if many_features:
+        normals = np.array(
+            [fit.beta / fit._data.x_scaling.sd * data.x_scaling.sd for fit in fits.values()]
+        )
+        f = next(iter(fits.values())).decision_function(data.features.values)
+        view = view_of(data, normals, f.mean())
+        along = np.linalg.norm(normals @ (view.axes / data.x_scaling.sd).T, axis=1)
+        tilted = along < (1 - 1e-9) * np.linalg.norm(normals, axis=1)
+
     entries = draw_classes(ax, view.points, data)
     for k, (name, fit) in enumerate(fits.items()):
-        look, slope = _line_look(k, len(fits)), slopes[k] @ view.axes.T
-        if not slope.any():
+        if fit.margin == np.inf:
             entries[f"{name} (β = 0)"] = Line2D([], [], linestyle="")
             continue
-        in_plane = np.linalg.norm(slope * view.unit) / np.linalg.norm(slopes[k] * data.x_scaling.sd)
-        name += "\n(where it cuts this plane)" if in_plane < 1 - 1e-9 else ""
-        height = fit.decision_function(view.features(limits.mean(axis=0)[None]))[0]
-        (entries[name],) = ax.plot(*view.level_line(height, slope, limits).T, label=name, **look)
+        look, levels = _line_look(k, len(fits)), levels_of(fit, view)
+        name += " (where it cuts this plane)" if many_features and tilted[k] else ""
+        entries[name] = levels.draw(ax, 0, label=name, **look)
         for level in (-fit._level, fit._level) if margins else ():
-            ax.plot(*view.level_line(height - level, slope, limits).T, **look | {"linewidth": 0.9})
-    view.frame(ax, limits, None)
+            levels.draw(ax, level, **look | {"linewidth": 0.9})
+    view.frame(ax, None)
     return entries
 
 
@@ -224,10 +247,9 @@ def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> di
         alpha=0.5,
         linewidths=0,
     )
-    grid = span(x)
     entries: dict[str, Any] = {}
     for k, (name, fit) in enumerate(fits.items()):
-        look, curve = _line_look(k, len(fits)), fit.predict(grid[:, None])
+        look, (grid, curve) = _line_look(k, len(fits)), fitted_curve(fit, x)
         (entries[name],) = ax.plot(grid, curve, label=name, **look)
         half = fit.epsilon * fit._data.y_scaling.sd
         for shift in (-half, half) if margins else ():
@@ -242,9 +264,9 @@ def _draw_failure(ax: Axes, form: Formulation, reason: str) -> None:
         ax.set_axis_off()
         ax.set_title(heading, parse_math=False)
     else:
-        view = view_of(data, np.zeros((0, data.X.shape[1])))
+        view = view_of(data)
         draw_classes(ax, view.points, data)
-        view.frame(ax, view.limits(), heading)
+        view.frame(ax, heading)
     box = {"facecolor": "white", "edgecolor": style.GREY, "alpha": 0.92}
     ax.text(
         0.5, 0.03, textwrap.fill(reason, 46), transform=ax.transAxes, ha="center", va="bottom",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
@@ -58,17 +59,35 @@ def point_size(n: int) -> float:
     return float(min(44, max(8, 480 / n**0.5)))
 
 
+def class_look(position: int) -> tuple[str, str]:
+    """Return the colour and the marker of a class."""
+    return COLOURS[position % len(COLOURS)], MARKERS[
+        (position + position // len(COLOURS)) % len(MARKERS)
+    ]
+
+
+def series_look(position: int) -> dict[str, Any]:
+    """Return the look of one among several curves."""
+    colour, marker = class_look(position)
+    return {"color": colour, "marker": marker, "linestyle": DASHES[position % len(DASHES)]}
+
+
 def label(ax: Axes, x: str, y: str, title: str | None = None) -> None:
     """Name the axes. The user's names stay text, whatever dollar signs they hold."""
     ax.set_xlabel(x, parse_math=False, fontsize="large")
     ax.set_ylabel(y, parse_math=False, fontsize="large")
     if title is not None:
-        ax.set_title(title, parse_math=False)
+        lines = [
+            textwrap.fill(line, 54, break_long_words=False) if "=" in line else line
+            for line in title.splitlines()
+        ]
+        ax.set_title("\n".join(lines), parse_math=False)
 
 
 def add_legend(owner: Axes | Figure, entries: dict[str, Any], **place: Any) -> None:
     """Add a legend of these labels and handles."""
-    legend = owner.legend(list(entries.values()), list(entries), **place)
+    labels = [textwrap.fill(text, 38, break_long_words=False) for text in entries]
+    legend = owner.legend(list(entries.values()), labels, **place)
     for text in legend.get_texts():
         text.set_parse_math(False)
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from svmforms.arrays import Matrix, Vector
-from svmforms.dataset import Dataset
+from svmforms.dataset import Dataset, Scaling
 from svmforms.plot.style import label
 
 
@@ -32,8 +32,9 @@ class View:
         """Return the rows of X, in the user's units, that lie at these places."""
         return self.origin + places @ self.axes
 
+    @property
     def limits(self) -> Matrix:
-        """Return the lower left and upper right corners of a frame round the points."""
+        """The lower left and upper right corners of a frame round the points."""
         middle = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
         span = np.ptp(self.points, axis=0) / self.unit
         if self.rows is not None:
@@ -42,45 +43,40 @@ class View:
             span = np.maximum(span, 0.7 * span.max() or 1.0)
         return middle + np.outer([-0.57, 0.57], span * self.unit)
 
-    def frame(self, ax: Axes, limits: Matrix, title: str | None) -> None:
+    def frame(self, ax: Axes, title: str | None) -> None:
         """Set the limits, the aspect and the names."""
-        ax.set_xlim(*limits[:, 0])
-        ax.set_ylim(*limits[:, 1])
+        ax.set_xlim(*self.limits[:, 0])
+        ax.set_ylim(*self.limits[:, 1])
         label(ax, *self.names, title)
         if self.rows is None:
             ax.set_aspect(self.unit[0] / self.unit[1])
         else:
             ax.set_yticks(range(len(self.rows)), list(map(str, self.rows)), parse_math=False)
 
-    def level_line(self, height: float, slope: Vector, limits: Matrix) -> Matrix:
-        """Return the ends of the line height + slope·(place − centre) = 0, beyond the frame."""
-        normal = slope * self.unit
-        along = np.array([-normal[1], normal[0]]) / np.hypot(*normal)
-        reach = np.hypot(*(np.ptp(limits, axis=0) / self.unit))
-        foot = -height * normal / (normal @ normal)
-        return limits.mean(axis=0) + (foot + np.outer([-reach, reach], along)) * self.unit
 
-
-def view_of(data: Dataset, normals: Matrix, f_at_mean: float = 0.0) -> View:
-    """Choose the plane. `normals` has a β in each row, in the builder's units.
+def view_of(data: Dataset, normals: Matrix | None = None, f_at_mean: float = 0.0) -> View:
+    """Choose the plane. `normals` has a β in each row, in the builder's units, if any.
 
     With more than two features, the first axis is the distance from the first hyperplane. The
     second lies across it: toward the other normals, or else where the points spread most.
     """
     values, names = data.features.values, data.features.names
     p = values.shape[1]
-    sd = np.broadcast_to(data.x_scaling.sd, p)
+    sd = _steps(data)
+    normals = np.zeros((0, p)) if normals is None else normals
     if p == 1:
         assert data.classes is not None
         # Fan each class out within its row, so that the slack of every point can be seen.
         fan = (np.arange(len(values)) * 0.618034 % 1 - 0.5) * min(0.6, len(values) / 60)
-        points = np.column_stack([values, (data.y > 0) + fan])
+        points = np.column_stack(
+            [values, np.argmax(data.target[:, None] == data.classes, axis=1) + fan]
+        )
         axes, rows = np.array([[1.0], [0.0]]), tuple(data.classes.tolist())
         return View(points, np.zeros(1), axes, np.r_[sd, 1], (names[0], data.target_name), rows)
     if p == 2:
         return View(values, np.zeros(2), np.eye(2), sd, (names[0], names[1]))
 
-    centred = data.X - data.X.mean(axis=0)
+    centred = (values - values.mean(axis=0)) / sd
     length = np.linalg.norm(normals[0]) if len(normals) else 0.0
     along = normals[0] / length if length else _widest(centred)
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
@@ -100,6 +96,21 @@ def view_of(data: Dataset, normals: Matrix, f_at_mean: float = 0.0) -> View:
         np.ones(2),
         (names[0] + units, names[1] + units),
     )
+
+
+def view_by_value(data: Dataset, f: Vector) -> View:
+    """Draw the points against f, where no plane through the features could show it."""
+    plane = view_of(data)
+    points = np.column_stack([f, plane.points[:, 0]])
+    unit = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1.0)
+    return View(points, plane.origin, 0 * plane.axes, unit, ("f(x)", plane.names[0]))
+
+
+def _steps(data: Dataset) -> Vector:
+    """Return what counts as one step along each of the user's features."""
+    expanded = data.expansion is not None and data.standardized
+    scaling = Scaling.of(data.features.values) if expanded else data.x_scaling
+    return np.broadcast_to(scaling.sd, len(data.features.names))
 
 
 def _without(vectors: Matrix, direction: Vector) -> Matrix:

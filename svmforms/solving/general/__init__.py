@@ -1,5 +1,5 @@
 """Any convex problem, solved as it stands and certified from its own constraints."""
 
-from svmforms.solving.general.solve import GeneralSolution, NoSolution, solve_general
+from svmforms.solving.general.solve import GeneralSolution, NoSolution
 
-__all__ = ["GeneralSolution", "NoSolution", "solve_general"]
+__all__ = ["GeneralSolution", "NoSolution"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import cvxpy as cp
@@ -87,33 +87,3 @@ def _require_convex(problem: cp.Problem) -> None:
                 "relax norm(beta) == 1 to <= 1, and give a product of variables a variable of "
                 "its own."
             )
-
-
-def equilibrate(program: ConicProgram) -> tuple[ConicProgram, Vector, Vector]:
-    """Rescale rows, columns and objective. Return the program and the units of x and of z.
-
-    The entries of each row and column of [A b] get a geometric mean near 1, which undoes any
-    change of units. A cone's rows share one factor, so that it stays the same cone.
-    """
-    entries = sp.hstack([program.A, sp.csr_array(program.b[:, None])]).tocoo()
-    owner = program.cones.owner
-    cone, column, size = owner[entries.row], entries.col, np.log2(np.abs(entries.data))
-    row_shift, column_shift = np.zeros(len(owner)), np.zeros(entries.shape[1])
-    for _ in range(30):
-        column_shift = -_group_mean(size + row_shift[cone], column, len(column_shift))
-        row_shift = -_group_mean(size + column_shift[column], cone, len(row_shift))
-    rows = np.exp2(np.round(row_shift[owner] + column_shift[-1]))
-    columns = np.exp2(np.round(column_shift[:-1] - column_shift[-1]))
-
-    R, D = sp.diags_array(rows), sp.diags_array(columns)
-    P, q = sp.csr_array(D @ program.P @ D), program.q * columns
-    sizes = np.concatenate([P.diagonal(), np.abs(q)])
-    sizes = np.log2(sizes[sizes > 0])
-    unit = np.exp2(np.round((sizes.min() + sizes.max()) / 2)) if len(sizes) else 1.0
-    A = sp.csr_array(R @ program.A @ D)
-    return replace(program, P=P / unit, q=q / unit, A=A, b=program.b * rows), columns, rows * unit
-
-
-def _group_mean(values: Vector, group: Indices, count: int) -> Vector:
-    members = np.maximum(np.bincount(group, minlength=count), 1)
-    return np.bincount(group, values, minlength=count) / members

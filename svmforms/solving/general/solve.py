@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.arrays import Vector
 from svmforms.certificate import Certificate
 from svmforms.errors import SVMFormsError
 from svmforms.solving.backend import Backend
-from svmforms.solving.general.conic import ConicProgram, Translation, equilibrate
+from svmforms.solving.general.conditioning import equilibrate
+from svmforms.solving.general.conic import ConicProgram, Translation
 from svmforms.solving.general.kkt import certify
 from svmforms.solving.general.polish import Point, polish
-from svmforms.solving.general.ties import free_moves
+from svmforms.solving.general.ties import free_moves, free_multiplier_moves
 
 TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "accept_unknown": True}
 
@@ -25,44 +26,61 @@ class NoSolution(SVMFormsError):
     infeasible = False
 
 
-@dataclass(frozen=True)
 class GeneralSolution:
-    """What the problem's own variables and multipliers do not hold.
+    """Rescale a problem, run the solver, polish and certify. The answer is left in the problem."""
 
-    `rows` are the coefficients of (β₀, β) in the constraints of the standard form that involve
-    β₀, and `pull` are their multipliers, signed so that the penalty's gradient is pull @ rows.
-    """
+    def __init__(self, problem: cp.Problem, backend: Backend) -> None:
+        self.problem = problem
+        self._translation = Translation(problem)
+        self.program = self._translation.program
+        self.columns = self._translation.columns
+        self._scaled, self._x_unit, self._z_unit = equilibrate(self.program)
+        point = polish(self._scaled, *_run(self._scaled, backend))
+        if not point.certificate.ok:
+            point = min(
+                point, _second_try(self._scaled, point, backend), key=lambda each: each.error
+            )
+        self._adopt(point)
 
-    certificate: Certificate
-    beta0_room: tuple[float, float]  # how far β₀ can move down and up, and stay optimal
-    rows: Matrix
-    pull: Vector
+    @property
+    def certificate(self) -> Certificate:
+        """The evidence for the answer."""
+        return self._point.certificate
 
+    @property
+    def z(self) -> Vector:
+        """The multipliers of the standard form."""
+        return self._point.z * self._z_unit
 
-def solve_general(problem: cp.Problem, backend: Backend) -> GeneralSolution:
-    """Rescale, run the solver, polish and certify. The answer is left in `problem`."""
-    translation = Translation(problem)
-    program, x_unit, z_unit = equilibrate(translation.program)
-    point = polish(program, *_run(program, backend))
-    if not point.certificate.ok:
-        point = min(point, _second_try(program, point, backend), key=lambda each: each.error)
+    def value(self, name: str) -> Vector:
+        """Return the value of the variable of this name."""
+        return (self._point.x * self._x_unit)[self.columns(name)] + 0.0
 
-    beta0, beta = translation.columns("beta0"), translation.columns("beta")
-    reach = 0.0
-    if point.certificate.ok and len(beta0):
-        moves = free_moves(program, point.x, point.z, int(beta0[0]), beta)
-        if moves is not None:
-            middle = point.x + (moves[0] + moves[1]) / 2
-            centred = Point(middle, point.z, certify(program, middle, point.z))
-            if centred.certificate.ok:
-                point, reach = centred, float(((moves[1] - moves[0]) * x_unit)[beta0[0]] / 2)
+    def centre_variable(self, name: str, fixed: str) -> float:
+        """Move a scalar to the middle of its optimal values. Return its room either way."""
+        x, z, column = self._point.x, self._point.z, int(self.columns(name)[0])
+        moves = self.certificate.ok and free_moves(self._scaled, x, z, column, self.columns(fixed))
+        if not (moves and self._adopt_if_certified(x + (moves[0] + moves[1]) / 2, z)):
+            return 0.0
+        return float(((moves[1] - moves[0]) * self._x_unit)[column] / 2)
 
-    z = point.z * z_unit
-    translation.load(point.x * x_unit, z, point.certificate.ok)
-    A = translation.program.A
-    involved = np.flatnonzero(abs(A[:, beta0]).sum(axis=1))
-    rows = A[involved][:, np.concatenate([beta0, beta])].toarray()
-    return GeneralSolution(point.certificate, (-reach, reach), rows, -z[involved])
+    def centre_multiplier(self, row: int) -> float:
+        """Move a multiplier to the middle of its optimal values. Return its room either way."""
+        x, z = self._point.x, self._point.z
+        moves = self.certificate.ok and free_multiplier_moves(self._scaled, x, z, row)
+        if not (moves and self._adopt_if_certified(x, z + (moves[0] + moves[1]) / 2)):
+            return 0.0
+        return float(((moves[1] - moves[0]) * self._z_unit)[row] / 2)
+
+    def _adopt_if_certified(self, x: Vector, z: Vector) -> bool:
+        point = Point(x, z, certify(self._scaled, x, z))
+        if point.certificate.ok:
+            self._adopt(point)
+        return point.certificate.ok
+
+    def _adopt(self, point: Point) -> None:
+        self._point = point
+        self._translation.load(point.x * self._x_unit, self.z, point.certificate.ok)
 
 
 def _second_try(program: ConicProgram, first: Point, backend: Backend) -> Point:

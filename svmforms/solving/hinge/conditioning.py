@@ -24,10 +24,6 @@ class Units:
     theta: Vector
     cost: float
 
-    def intercept(self, conditioned: float, beta: Vector) -> float:
-        """Translate an intercept back."""
-        return float(self.level + self.residual * conditioned - self.centre @ beta)
-
 
 def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     """Return the conditioned program, and the way back."""

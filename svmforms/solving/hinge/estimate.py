@@ -16,10 +16,12 @@ def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
     Where the solver finds nothing, return θ = 0 and leave the verdict to the polish.
     """
     m, d = program.A.shape
+    if 2 * d > m > 50 and program.budget is None and program.q.any() and not program.w.any():
+        return _through_the_dual(program, backend), 1.0
     # Solvers want a penalty that is neither far above 1 nor far below it.
     shrink = 1 / np.maximum(1, np.maximum(np.sqrt(program.q), program.w))
     q, w = program.q * shrink**2, program.w * shrink
-    boost = 1 / max(q.max(), w.max(), 1e-3)
+    boost = 1 / max(q.max(), w.max(), 1e-3) if q.any() or w.any() else 1.0
 
     theta = cp.Variable(d)
     fitted = (program.A * shrink) @ theta
@@ -44,3 +46,18 @@ def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
     price = None if program.budget is None else constraints[-1].dual_value
     cost = float(price) / boost if price is not None and 0 < price < np.inf else 1.0
     return theta.value * shrink, cost
+
+
+def _through_the_dual(program: HingeProgram, backend: Backend) -> Vector:
+    """With about as many columns as rows, as a kernel has, the dual is the smaller problem."""
+    root = np.sqrt(program.q[1:])
+    G = program.A[:, 1:] / root
+    alpha = cp.Variable(len(G))
+    balance = program.A[:, 0] @ alpha == 0
+    bounds = [alpha >= 0] if program.hard else [alpha >= 0, alpha <= program.c]
+    objective = cp.quad_form(alpha, G @ G.T / 2, assume_PSD=True) - program.h @ alpha
+    backend.run(cp.Problem(cp.Minimize(objective), [balance, *bounds]))
+    if alpha.value is None or balance.dual_value is None:
+        return np.zeros(len(program.q))
+    theta = np.r_[balance.dual_value, alpha.value @ G / root]
+    return theta if np.all(np.abs(theta) < 1e12) else np.zeros(len(program.q))

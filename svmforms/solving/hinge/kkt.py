@@ -31,7 +31,8 @@ def certify(program: HingeProgram, theta: Vector, alpha: Vector, price: float = 
 
     # A row off the margin needs its α at a bound. The breach is the smaller of the two misses.
     largest = max(np.abs(alpha).max(), np.finfo(float).tiny)
-    from_bound = np.where(residual > 0, 1 - alpha / cost, alpha / largest)
+    share = np.divide(alpha, cost, out=np.ones_like(alpha), where=cost > 0)
+    from_bound = np.where(residual > 0, 1 - share, alpha / largest)
     from_margin = np.abs(residual) / np.clip(size, np.finfo(float).tiny, 1)
     breaches = {
         "stationarity": relative(error, error_size),

@@ -93,6 +93,7 @@ def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
     pinned = (program.w > 0) & (np.abs(theta) <= NEAR * min(size.max(), 1))
     side[m:][pinned] = 0
     near = np.flatnonzero(np.abs(residual[:m]) <= NEAR * np.minimum(size, 1))
+    near = near[program.c[near] > 0]
     if len(near):
         columns = program.A[near][:, ~pinned].T
         R, order = scipy.linalg.qr(columns, mode="r", pivoting=True, check_finite=False)

@@ -45,6 +45,10 @@ class HingeProgram:
         """Return the program that charges this cost for slack, and has no other limit on it."""
         return replace(self, c=np.full(len(self.h), cost), budget=None)
 
+    def with_targets(self, h: Vector) -> HingeProgram:
+        """Return the program whose rows ask for these values."""
+        return replace(self, h=h)
+
     def residual_size(self, theta: Vector) -> Vector:
         """Return the size of the terms whose difference is each row's residual."""
         terms = self.abs_A @ np.abs(theta)

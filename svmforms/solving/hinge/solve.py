@@ -22,16 +22,22 @@ from svmforms.solving.hinge.ties import cost_range, intercept_range, share_multi
 class HingeSolution:
     """The answer to a `HingeProgram`, in its own units. Vectors have an entry for each row."""
 
-    beta0: float
-    beta0_interval: tuple[float, float]
     beta: Vector
     centre: Vector  # a point among the data
     f_at_centre: float  # which keeps its digits when the data lie far from the origin
+    beta0_room: float  # how far the intercept can move either way, and stay optimal
+    sign: Vector  # of each row: the first column of A
     alpha: Vector
     residual: Vector
     cost: float  # of slack: as given, or as a budget or a hard margin implies
     cost_interval: tuple[float, float] | None  # None with a lasso term or unequal costs
+    dual_objective: float
     certificate: Certificate
+
+    @property
+    def beta0(self) -> float:
+        """The intercept."""
+        return float(self.f_at_centre - self.centre @ self.beta)
 
     @property
     def slack(self) -> Vector:
@@ -63,19 +69,21 @@ def solve_hinge(original: HingeProgram, backend: Backend) -> HingeSolution:
     alpha = share_multipliers(priced, polished)
     down, up = intercept_range(priced, polished.theta, alpha)
     theta = polished.theta.copy()
-    ends = theta[0] + down, theta[0] + up
     theta[0] += (down + up) / 2
 
     beta = (theta * units.theta)[1:] + 0.0  # Adding 0.0 turns −0.0 into 0.0.
     return HingeSolution(
-        beta0=units.intercept(theta[0], beta),
-        beta0_interval=(units.intercept(ends[0], beta), units.intercept(ends[1], beta)),
         beta=beta,
         centre=units.centre,
         f_at_centre=float(units.level + units.residual * theta[0]),
+        beta0_room=units.residual * (up - down) / 2,
+        sign=program.A[:, 0],
         alpha=alpha * units.cost,
         residual=program.residual(theta) * units.residual,
         cost=cost * units.cost,
         cost_interval=costs and (float(costs[0] * units.cost), float(costs[1] * units.cost)),
+        dual_objective=units.cost
+        * units.residual
+        * float(alpha @ program.h - program.q @ theta**2 / 2),
         certificate=certify(program, theta, alpha, 1.0 if program.budget is None else cost),
     )

@@ -1,0 +1,187 @@
+"""Any builder as a scikit-learn estimator. This needs the ``sklearn`` extra."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("svmforms.estimators needs scikit-learn 1.6 or later. Install it.") from error
+
+from svmforms.arrays import Labels, Matrix, Vector
+from svmforms.decorators import Builder
+from svmforms.definition import definition_of
+from svmforms.errors import InputError
+from svmforms.formulations.soft_margin import soft_margin
+from svmforms.formulations.svr import svr
+from svmforms.inputs import Features
+from svmforms.losses import require_name
+from svmforms.multiclass import MulticlassFit, one_vs_all, one_vs_one
+
+__all__ = ["SVMClassifier", "SVMRegressor"]
+
+#: For parameters that a builder requires and the user has not set, as in scikit-learn.
+DEFAULTS = {"C": 1.0, "lam": 1.0, "epsilon": 0.1, "l1_ratio": 0.5}
+SCHEMES = {"one_vs_one": one_vs_one, "one_vs_all": one_vs_all}
+
+
+class _Estimator(BaseEstimator):
+    """Treats the builder's parameters as the estimator's own."""
+
+    builder: Builder
+    _params: dict[str, Any]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the estimator's parameters, and those set for its builder."""
+        return super().get_params(deep) | self._params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters of the estimator or of its builder."""
+        own = {name: params.pop(name) for name in self._get_param_names() if name in params}
+        super().set_params(**own)
+        for name in params.keys() - self._params.keys():
+            if name not in list(definition_of(self.builder).signature.parameters)[2:]:
+                raise InputError(
+                    f"{self.builder.__name__} has no parameter {name!r}. Check its name."
+                )
+        self._params = self._params | params
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name in vars(self).get("_params", {}):
+            return self._params[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self).get("_params", {}):
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def _arguments(self, classify: bool) -> dict[str, Any]:
+        definition = definition_of(self.builder)
+        declared = definition.signature.parameters
+        required = [name for name, each in declared.items() if each.default is each.empty]
+        arguments = {name: DEFAULTS[name] for name in required if name in DEFAULTS} | self._params
+        if "task" in declared and definition.route is not None:
+            arguments.setdefault("task", "classification" if classify else "regression")
+        if definition.classifies(None, arguments) != classify:
+            other = "SVMRegressor" if classify else "SVMClassifier"
+            raise InputError(f"{definition.name} does not suit {type(self).__name__}. Use {other}.")
+        return arguments
+
+    def _named(self, X: Matrix) -> Any:
+        """Give checked rows back their column names, for the fit's tables and plots."""
+        names = getattr(self, "feature_names_in_", None)
+        return X if names is None else Features(np.array(X, dtype=float), tuple(names), named=True)
+
+    def _new_rows(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False)
+
+
+class SVMClassifier(ClassifierMixin, _Estimator):
+    """A scikit-learn classifier that fits any classification builder.
+
+    Parameters
+    ----------
+    builder : callable
+        By default `soft_margin`.
+    multiclass : {"one_vs_one", "one_vs_all"}
+        How to handle more than two classes.
+    **params
+        The builder's parameters, which a grid search can set. ``C`` and ``lam`` default to 1.
+
+    Attributes
+    ----------
+    fit_ : ClassifierFit or MulticlassFit
+    classes_, support_ : ndarray
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.rings()
+    >>> SVMClassifier(sf.svc_dual, C=10, kernel=sf.kernels.rbf(1)).fit(X, y).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self, builder: Builder = soft_margin, *, multiclass: str = "one_vs_one", **params: Any
+    ) -> None:
+        self.builder = builder
+        self.multiclass = multiclass
+        self._params = params
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Solve the builder's problem on these data."""
+        require_name("multiclass", self.multiclass, tuple(SCHEMES))
+        arguments = self._arguments(classify=True)
+        X, y = validate_data(self, X, y)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) > 2:
+            self.fit_: Any = SCHEMES[self.multiclass](
+                self.builder, self._named(X), y, **arguments
+            ).solve()
+        else:
+            self.fit_ = self.builder(self._named(X), y, **arguments).solve()
+        self.support_ = self.fit_.support
+        return self
+
+    def decision_function(self, X: Any) -> Matrix:
+        """Return f, positive toward ``classes_[1]``; with more classes, a score for each."""
+        rows = self._new_rows(X)
+        if isinstance(self.fit_, MulticlassFit):
+            return self.fit_.scores(rows)
+        return self.fit_.decision_function(rows) * (
+            1 if self.fit_.classes[1] == self.classes_[1] else -1
+        )
+
+    def predict(self, X: Any) -> Labels:
+        """Classify new rows."""
+        rows = self._new_rows(X)
+        return self.fit_.predict(rows)
+
+
+class SVMRegressor(RegressorMixin, _Estimator):
+    """A scikit-learn regressor that fits any regression builder.
+
+    Parameters
+    ----------
+    builder : callable
+        By default `svr`.
+    **params
+        The builder's parameters, which a grid search can set. ``C`` and ``lam`` default to 1,
+        and ``epsilon`` to 0.1.
+
+    Attributes
+    ----------
+    fit_ : RegressorFit
+    support_ : ndarray
+
+    Examples
+    --------
+    >>> SVMRegressor(epsilon=0, lam=0.1).fit([[0], [1], [2]], [1, 3, 5]).predict([[10]])
+    array([21.])
+    """
+
+    def __init__(self, builder: Builder = svr, **params: Any) -> None:
+        self.builder = builder
+        self._params = params
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Solve the builder's problem on these data."""
+        arguments = self._arguments(classify=False)
+        X, y = validate_data(self, X, y, y_numeric=True)
+        self.fit_ = self.builder(self._named(X), y, **arguments).solve()
+        self.support_ = self.fit_.support
+        return self
+
+    def predict(self, X: Any) -> Vector:
+        """Predict y for new rows."""
+        rows = self._new_rows(X)
+        return self.fit_.predict(rows)

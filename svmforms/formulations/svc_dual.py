@@ -1,0 +1,62 @@
+"""The support vector machine: the dual of the soft margin, with a kernel."""
+
+import cvxpy as cp
+
+from svmforms import kernels
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import classifier
+from svmforms.gram import Kernel
+from svmforms.parameters import PositiveOrInfinite
+
+STATEMENT = r"""
+    \max_{\alpha} \quad & \sum_{i=1}^n \alpha_i
+        - \tfrac{1}{2} \sum_{i=1}^n \sum_{k=1}^n \alpha_i \alpha_k y_i y_k K(x_i, x_k) \\
+    \text{subject to} \quad & 0 \le \alpha_i \le C, \quad i = 1, \dots, n \\
+    & \sum_{i=1}^n \alpha_i y_i = 0
+"""
+
+
+@classifier(statement=STATEMENT)
+def svc_dual(
+    X: Matrix, y: Vector, *, C: PositiveOrInfinite, kernel: Kernel = kernels.linear()
+) -> cp.Problem:
+    """Solve the dual of `soft_margin`, in which the data appear only through a kernel.
+
+    The classifier is f(x) = β₀ + Σαᵢyᵢ K(x, xᵢ), and β₀ is the multiplier of Σαᵢyᵢ = 0.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        Any two labels.
+    C : float
+        The cost, above 0. ``np.inf`` gives the hard margin.
+    kernel : callable
+        One of `svmforms.kernels`, or a function of two matrices.
+    indefinite : {"raise", "clip", "local"}
+        What to do if the kernel's matrix has a negative eigenvalue, as the sigmoid's has:
+        raise `NotConvexError`; solve with the nearest positive semidefinite matrix; or find a
+        stationary point, which cannot be certified as the best.
+    positive, standardize, basis : optional
+        See `classifier`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.rings()
+    >>> fit = sf.svc_dual(X, y, C=10, kernel=sf.kernels.rbf(gamma=1)).solve()
+    >>> fit.predict([[0, 1], [2, 0]])
+    array([-1,  1])
+    """
+    K = kernel.gram(X)
+    alpha = cp.Variable(len(y), name="alpha")
+    constraints = [(alpha >= 0).set_label("lower"), (y @ alpha == 0).set_label("balance")]
+    if C < float("inf"):
+        constraints.append((alpha <= C).set_label("upper"))
+    return cp.Problem(
+        cp.Maximize(cp.sum(alpha) - 0.5 * cp.quad_form(cp.multiply(y, alpha), K)), constraints
+    )

@@ -1,0 +1,68 @@
+"""The dual of support vector regression, with a kernel."""
+
+import cvxpy as cp
+
+from svmforms import kernels
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import regressor
+from svmforms.gram import Kernel
+from svmforms.parameters import NonNegative, Positive
+
+STATEMENT = r"""
+    \max_{\alpha, \alpha^*} \quad & \sum_{i=1}^n y_i (\alpha_i^* - \alpha_i)
+        - \epsilon \sum_{i=1}^n (\alpha_i^* + \alpha_i) \\
+    & \quad - \tfrac{1}{2} \sum_{i=1}^n \sum_{k=1}^n
+        (\alpha_i^* - \alpha_i) (\alpha_k^* - \alpha_k) K(x_i, x_k) \\
+    \text{subject to} \quad & 0 \le \alpha_i, \alpha_i^* \le C, \quad i = 1, \dots, n \\
+    & \sum_{i=1}^n (\alpha_i^* - \alpha_i) = 0
+"""
+
+
+@regressor(statement=STATEMENT)
+def svr_dual(
+    X: Matrix, y: Vector, *, C: Positive, epsilon: NonNegative, kernel: Kernel = kernels.linear()
+) -> cp.Problem:
+    """Solve the dual of `svr`, in which the data appear only through a kernel.
+
+    The fit is f(x) = β₀ + Σ(αᵢ* − αᵢ) K(x, xᵢ), and ``fit.alpha`` holds those differences.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        The numeric response.
+    C : float
+        The cost, above 0. It is 1/λ of `svr`, whose objective is therefore λ times this one.
+    epsilon : float
+        The half-width ε of the tube, 0 or more.
+    kernel, indefinite : optional
+        See `svc_dual`.
+    standardize, basis : optional
+        See `regressor`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.boston(features=["lstat"])
+    >>> form = sf.svr_dual(X, y, C=1, epsilon=0.1, kernel=sf.kernels.rbf(1), standardize=True)
+    >>> len(form.solve().support)
+    406
+    """
+    K = kernel.gram(X)
+    alpha = cp.Variable(len(y), name="alpha")
+    alpha_star = cp.Variable(len(y), name="alpha_star")
+    net = alpha_star - alpha
+    return cp.Problem(
+        cp.Maximize(y @ net - epsilon * cp.sum(alpha_star + alpha) - 0.5 * cp.quad_form(net, K)),
+        [
+            (alpha >= 0).set_label("lower"),
+            (alpha <= C).set_label("upper"),
+            (alpha_star >= 0).set_label("lower_star"),
+            (alpha_star <= C).set_label("upper_star"),
+            (cp.sum(net) == 0).set_label("balance"),
+        ],
+    )

@@ -1,0 +1,53 @@
+"""The support vector classifier, with a cost for each point."""
+
+import cvxpy as cp
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.decorators import classifier
+from svmforms.parameters import Positive
+
+STATEMENT = r"""
+    \min_{\beta_0, \beta, e} \quad & \tfrac{1}{2} \|\beta\|^2 + C \sum_{i=1}^n w_i e_i \\
+    \text{subject to} \quad & y_i (\beta_0 + x_i^\top \beta) \ge 1 - e_i, \quad i = 1, \dots, n \\
+    & e_i \ge 0, \quad i = 1, \dots, n
+"""
+
+
+@classifier(statement=STATEMENT)
+def weighted_soft_margin(X: Matrix, y: Vector, *, C: Positive, weights: Vector) -> cp.Problem:
+    """Trade a wide margin against slack, which costs Cwᵢ a unit at point i.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The features, with a row for each point.
+    y : array-like
+        Any two labels.
+    C : float
+        The cost, above 0.
+    weights : array-like or "balanced"
+        A weight of 0 or more for each point. "balanced" gives each point n / (twice the size
+        of its class), so that both classes weigh the same.
+    positive, standardize, basis : optional
+        See `classifier`.
+
+    Returns
+    -------
+    Formulation
+
+    Examples
+    --------
+    >>> sf.weighted_soft_margin([0, 1, 3], [0, 0, 1], C=0.1, weights="balanced").solve().alpha
+    array([0.075, 0.075, 0.15 ])
+    """
+    n, p = X.shape
+    beta0 = cp.Variable(name="beta0")
+    beta = cp.Variable(p, name="beta")
+    e = cp.Variable(n, name="e")
+    return cp.Problem(
+        cp.Minimize(0.5 * cp.sum_squares(beta) + C * (weights @ e)),
+        [
+            (cp.multiply(y, beta0 + X @ beta) >= 1 - e).set_label("margin"),
+            (e >= 0).set_label("slack"),
+        ],
+    )

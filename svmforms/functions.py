@@ -1,0 +1,66 @@
+"""The fitted function f, on rows in the builder's units."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.gram import evaluate
+from svmforms.kernels import KernelFunction
+
+Function = Callable[[Matrix], Vector]
+
+
+@dataclass(frozen=True, eq=False)
+class Hyperplane:
+    """f(x) = β₀ + xᵀβ.
+
+    It is stored as its value at a point among the data, so that data far from the origin lose
+    no digits.
+    """
+
+    beta: Vector
+    centre: Vector
+    f_at_centre: float
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        return self.f_at_centre + (X - self.centre) @ self.beta
+
+    @property
+    def beta0(self) -> float:
+        """The intercept."""
+        return float(self.f_at_centre - self.centre @ self.beta)
+
+
+@dataclass(frozen=True, eq=False)
+class MappedHyperplane:
+    """f(x) = β₀ + h(x)ᵀβ, for a kernel whose features h are known."""
+
+    feature_map: Callable[[Matrix], Matrix]
+    plane: Hyperplane
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        return self.plane(self.feature_map(X))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSum:
+    """f(x) = β₀ + Σ wᵢK(x, xᵢ)."""
+
+    kernel: KernelFunction
+    points: Matrix
+    weights: Vector
+    beta0: float
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f, a block of rows at a time."""
+        if len(self.points) == 0:
+            return np.full(len(X), self.beta0)
+        blocks = np.array_split(X, 1 + len(X) // 2000)
+        sums = [evaluate(self.kernel, block, self.points) @ self.weights for block in blocks]
+        return self.beta0 + np.concatenate(sums)

@@ -1,0 +1,188 @@
+"""Kernels: inner products in an enlarged feature space.
+
+Each is called as ``kernel(A, B)`` and returns the matrix of K(a, b), for every row a of A and b
+of B. Any function of two matrices that does so will serve as a kernel too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from svmforms.arrays import Matrix
+from svmforms.bases import exponents, monomials
+from svmforms.errors import InputError
+from svmforms.inputs import read_features
+from svmforms.parameters import FINITE, POSITIVE, whole_number
+
+__all__ = ["linear", "polynomial", "rbf", "sigmoid"]
+
+KernelFunction = Callable[[Matrix, Matrix], Matrix]
+
+
+@dataclass(frozen=True, repr=False)
+class _Kernel:
+    def __call__(self, A: Any, B: Any) -> Matrix:
+        left, right = read_features(A).values, read_features(B).values
+        if left.shape[1] != right.shape[1]:
+            raise InputError(
+                f"The two matrices have {left.shape[1]} and {right.shape[1]} columns. "
+                "Pass the same features in both, with a row for each point."
+            )
+        return self._values(left, right)
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{each.name}={getattr(self, each.name):.6g}" for each in fields(self))
+        return f"{type(self).__name__.lower()}({settings})"
+
+    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, repr=False)
+class Linear(_Kernel):
+    """K(x, x′) = ⟨x, x′⟩."""
+
+    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+        return A @ B.T
+
+
+@dataclass(frozen=True, repr=False)
+class Polynomial(_Kernel):
+    """K(x, x′) = (γ⟨x, x′⟩ + r)ᵈ."""
+
+    degree: int
+    gamma: float
+    coef0: float
+
+    def feature_map(self, X: Any) -> Matrix:
+        """Return h(x) for each row, so that K(x, x′) = ⟨h(x), h(x′)⟩.
+
+        Parameters
+        ----------
+        X : array-like
+
+        Returns
+        -------
+        ndarray
+            A column for each monomial, by rising degree. For two features and degree 2 they
+            are 1, √2 x₁, √2 x₂, x₁², √2 x₁x₂ and x₂².
+
+        Examples
+        --------
+        >>> kernel, X = sf.kernels.polynomial(2), np.array([[1, 2], [3, 0]])
+        >>> H = kernel.feature_map(X)
+        >>> H.shape, np.allclose(H @ H.T, kernel(X, X))
+        ((2, 6), True)
+        """
+        if self.coef0 < 0:
+            raise InputError(f"{self} is no inner product. Choose coef0 >= 0 for a feature map.")
+        values = read_features(X).values
+        powers = exponents(values.shape[1], self.degree, lowest=0 if self.coef0 else self.degree)
+        # The multinomial theorem, with r as one more term of the sum.
+        weights = [
+            math.factorial(self.degree)
+            // math.prod(map(math.factorial, [*row, self.degree - sum(row)]))
+            * self.gamma ** sum(row)
+            * self.coef0 ** (self.degree - sum(row))
+            for row in powers.tolist()
+        ]
+        return monomials(values, powers) * np.sqrt(weights)
+
+    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+        return (self.gamma * A @ B.T + self.coef0) ** self.degree
+
+
+@dataclass(frozen=True, repr=False)
+class Rbf(_Kernel):
+    """K(x, x′) = exp(−γ‖x − x′‖²)."""
+
+    gamma: float
+
+    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+        return np.exp(-self.gamma * cdist(A, B, "sqeuclidean"))
+
+
+@dataclass(frozen=True, repr=False)
+class Sigmoid(_Kernel):
+    """K(x, x′) = tanh(γ⟨x, x′⟩ + r)."""
+
+    gamma: float
+    coef0: float
+
+    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+        return np.tanh(self.gamma * A @ B.T + self.coef0)
+
+
+def linear() -> Linear:
+    """Make the kernel ⟨x, x′⟩.
+
+    Examples
+    --------
+    >>> sf.kernels.linear()([[1, 2]], [[3, 4]])
+    array([[11.]])
+    """
+    return Linear()
+
+
+def polynomial(degree: int, gamma: float = 1, coef0: float = 1) -> Polynomial:
+    """Make the kernel (γ⟨x, x′⟩ + r)ᵈ. Its ``feature_map`` gives the features behind it.
+
+    Parameters
+    ----------
+    degree : int
+        d, from 1 up.
+    gamma : float
+        γ, above 0.
+    coef0 : float
+        r.
+
+    Examples
+    --------
+    >>> sf.kernels.polynomial(2)([[1, 2]], [[3, 4]])
+    array([[144.]])
+    """
+    checked = whole_number("degree", degree, 1), POSITIVE.check("gamma", gamma)
+    return Polynomial(*checked, FINITE.check("coef0", coef0))
+
+
+def rbf(gamma: float) -> Rbf:
+    """Make the radial kernel exp(−γ‖x − x′‖²).
+
+    Parameters
+    ----------
+    gamma : float
+        γ, above 0. For a width σ, it is 1/(2σ²).
+
+    Examples
+    --------
+    >>> sf.kernels.rbf(np.log(2))([[0]], [[0], [1]])
+    array([[1. , 0.5]])
+    """
+    return Rbf(POSITIVE.check("gamma", gamma))
+
+
+def sigmoid(gamma: float, coef0: float = 0) -> Sigmoid:
+    """Make the kernel tanh(γ⟨x, x′⟩ + r).
+
+    It is seldom positive semidefinite, so a builder needs ``indefinite="clip"`` or
+    ``indefinite="local"`` to use it. See `svmforms.svc_dual`.
+
+    Parameters
+    ----------
+    gamma : float
+        γ, above 0.
+    coef0 : float
+        r.
+
+    Examples
+    --------
+    >>> sf.kernels.sigmoid(1)([[1]], [[0]])
+    array([[0.]])
+    """
+    return Sigmoid(POSITIVE.check("gamma", gamma), FINITE.check("coef0", coef0))

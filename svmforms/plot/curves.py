@@ -1,0 +1,226 @@
+"""Curves against a parameter, and the losses themselves."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from svmforms.errors import InputError
+from svmforms.losses import MARGIN_LOSSES, RESIDUAL_LOSSES, TASKS, Loss, require_name
+from svmforms.parameters import NON_NEGATIVE, POSITIVE, describe, is_number, short
+from svmforms.paths import ParameterPath
+from svmforms.plot import style
+from svmforms.tuning import CrossValidation
+
+MEASURES = (
+    "coefficients",
+    "margin",
+    "total slack",
+    "support vectors",
+    "training errors",
+    "objective",
+)
+
+
+def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the coefficients, or another measure, along a path.
+
+    Parameters
+    ----------
+    result : ParameterPath
+        From `svmforms.path`.
+    show : str, optional
+        "coefficients", "margin", "total slack", "support vectors", "training errors" or
+        "objective". By default the coefficients, or with a kernel the support vectors.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> result = sf.path(sf.soft_margin, *sf.datasets.overlapping(), grid={"C": [0.01, 0.1, 1]})
+    >>> sf.plot.path(result, show="margin").get_xscale()
+    'log'
+    """
+    if not isinstance(result, ParameterPath):
+        raise InputError("This draws what sf.path returns. Call that first.")
+    table, parameter = result.table, result.table.columns[0]
+    slopes = {name[5:-1]: name for name in table.columns[1:] if name.startswith("beta[")}
+    available = tuple(
+        name for name in MEASURES if name in table or (name == "coefficients" and slopes)
+    )
+    show = show or ("coefficients" if slopes else "support vectors")
+    require_name("show", show, available)
+
+    axes = style.new_axes(ax, (8.6, 5))
+    x = _place(axes, table[parameter].tolist())
+    entries = {}
+    for k, (name, column) in enumerate(
+        (slopes if show == "coefficients" else {show: show}).items()
+    ):
+        values = table[column].to_numpy(dtype=float, na_value=np.nan)
+        (entries[name],) = axes.plot(x, values, label=name, markersize=4, **style.series_look(k))
+    if show == "coefficients":
+        axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
+        if len(entries) <= 20:
+            style.panel_legend(axes, entries, beside=ax is None)
+    elif show in ("support vectors", "training errors"):
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    name = next((fit.name for fit in result.fits if fit is not None), "no solution")
+    style.label(axes, parameter, show, name)
+    return axes
+
+
+def cross_validation(result: CrossValidation, *, ax: Axes | None = None) -> Axes:
+    """Draw the mean score against a parameter, with bars of one standard error.
+
+    The horizontal axis is the first numeric parameter of the grid. Any others get a line each.
+
+    Parameters
+    ----------
+    result : CrossValidation
+        From `svmforms.cross_validate`.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.overlapping()
+    >>> result = sf.cross_validate(sf.soft_margin, X, y, grid={"C": [0.01, 1]})
+    >>> sf.plot.cross_validation(result).get_ylabel()
+    'cross-validated accuracy'
+    """
+    if not isinstance(result, CrossValidation):
+        raise InputError("This draws what sf.cross_validate returns. Call that first.")
+    table, names = result.table, list(result.best)
+    measure = table.columns[len(names)]
+    along = next((name for name in names if all(map(is_number, table[name]))), names[0])
+    axes = style.new_axes(ax, (9.4, 5))
+    x = _place(axes, table[along].tolist())
+    mean, error = table[measure].to_numpy(), table["standard error"].to_numpy()
+
+    others = [
+        describe({name: row[name] for name in names if name != along})
+        for _, row in table.iterrows()
+    ]
+    entries: dict[str, Any] = {}
+    for k, setting in enumerate(dict.fromkeys(others)):
+        rows = [row for row in np.argsort(x, kind="stable") if others[row] == setting]
+        entries[setting or "mean ± standard error"] = axes.errorbar(
+            x[rows],
+            mean[rows],
+            error[rows],
+            capsize=2,
+            elinewidth=0.8,
+            markersize=5,
+            **style.series_look(k),
+        )
+    best = result._best_row
+    entries["best"] = axes.scatter(
+        x[best], mean[best], s=220, label="best", **style.RING | {"linewidths": 1.8}
+    )
+    failed = table["note"].str.startswith("No solution").to_numpy()
+    if failed.any():
+        (entries["no solution"],) = axes.plot(
+            x[failed], np.full(failed.sum(), 0.03), "x", color=style.INK, label="no solution",
+            transform=axes.get_xaxis_transform(),
+        )  # fmt: skip
+    words = "accuracy" if measure == "accuracy" else "mean squared error"
+    style.label(axes, along, f"cross-validated {words}", f"Best: {describe(result.best)}")
+    style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def losses(
+    *chosen: Any,
+    task: str | None = None,
+    epsilon: float = 1.0,
+    delta: float = 0.5,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw losses against the margin yf, or against the residual y − f.
+
+    Parameters
+    ----------
+    *chosen : str or callable
+        Losses, as `svmforms.penalized` takes them. By default all that suit the task.
+    task : {"classification", "regression"}, optional
+        By default that of the named losses, or else classification.
+    epsilon, delta : float
+        The half-widths of the tube, and of the Huberised hinge's rounded corner.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> sf.plot.losses("epsilon_insensitive", "squared").get_xlabel()
+    'residual, y − f(x)'
+    """
+    chosen = (
+        tuple(chosen[0]) if len(chosen) == 1 and isinstance(chosen[0], list | tuple) else chosen
+    )
+    named = [loss for loss in chosen if not callable(loss)]
+    task = task or (
+        "regression" if named and all(n in RESIDUAL_LOSSES for n in named) else "classification"
+    )
+    require_name("task", task, tuple(TASKS))
+    classify = task == "classification"
+    for name in named:
+        require_name("loss", name, MARGIN_LOSSES * classify + RESIDUAL_LOSSES)
+    widths = {"epsilon_insensitive": {"epsilon": NON_NEGATIVE.check("epsilon", epsilon)}}
+    widths["huberized_hinge"] = {"delta": POSITIVE.check("delta", delta)}
+
+    axes = style.new_axes(ax, (8.6, 5))
+    x = np.linspace(-3, 3, 601) * (1 if classify else max(epsilon, 1))
+    y, f = (np.ones_like(x), x) if classify else (x, np.zeros_like(x))
+    entries: dict[str, Any] = {}
+    for k, loss in enumerate(chosen or (MARGIN_LOSSES if classify else RESIDUAL_LOSSES)):
+        width = {} if callable(loss) else widths.get(loss, {})
+        function = loss if callable(loss) else Loss(loss, **width)
+        name = short(loss) + (f" ({describe(width)})" if width else "")
+        name += f" #{k + 1}" * (name in entries)
+        values = function(y, cp.Constant(f)).value
+        if np.shape(values) != x.shape:
+            raise InputError(f"{name} must return the loss of each point, not their sum.")
+        look = style.series_look(k) | {"marker": "", "linewidth": 2.2}
+        (entries[name],) = axes.plot(x, values, label=name, **look)
+    if classify:
+        (entries["misclassification"],) = axes.plot(
+            [-3, 0, 0, 3], [1, 1, 0, 0], color=style.GREY, linewidth=1, zorder=0
+        )
+    axes.set(xlim=(x[0], x[-1]), ylim=(-0.04 * x[-1], 1.35 * x[-1]))
+    style.label(axes, "margin, y f(x)" if classify else "residual, y − f(x)", "loss")
+    style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def _place(ax: Axes, values: list[Any]) -> np.ndarray:
+    """Return where each value goes on the horizontal axis, and give that axis a fitting scale."""
+    if all(is_number(value) and np.isfinite(value) for value in values):
+        x = np.array(values, dtype=float)
+        gaps = np.diff(np.unique(x))
+        if (
+            x.min() > 0
+            and x.max() >= 20 * x.min()
+            and (len(gaps) < 2 or gaps.max() > 8 * gaps.min())
+        ):
+            ax.set_xscale("log")
+        return x
+    names = list(dict.fromkeys(map(short, values)))
+    ax.set_xticks(range(len(names)), names, parse_math=False, rotation=20, ha="right")
+    return np.array([names.index(short(value)) for value in values], dtype=float)

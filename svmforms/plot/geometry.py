@@ -1,0 +1,135 @@
+"""The convex hulls of two classes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Polygon
+from scipy.spatial import ConvexHull, QhullError
+
+from svmforms.arrays import Matrix
+from svmforms.comparison import data_of
+from svmforms.errors import InputError, NotSeparableError
+from svmforms.fit import ClassifierFit, Fit
+from svmforms.formulation import Formulation
+from svmforms.formulations.closest_hulls import closest_hulls
+from svmforms.inputs import Features
+from svmforms.plot import style
+from svmforms.plot.levels import levels_of
+from svmforms.plot.points import draw_classes
+from svmforms.plot.view import View, view_of
+
+
+def hulls(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+    """Draw the classes' convex hulls, with their nearest points or else their overlap.
+
+    Parameters
+    ----------
+    data : Formulation, ClassifierFit or array-like
+        Anything that holds two classes, whether or not it has a solution; or X, with `y`. With a
+        basis, the hulls are those of the expanded features.
+    y : array-like, optional
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+    legend : bool
+        Whether to add the legend.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> sf.plot.hulls(sf.closest_hulls(*sf.datasets.overlapping())).get_title()
+    'The hulls overlap, so no hyperplane separates them'
+    """
+    item = _as_hulls(data, y)
+    dataset = data_of(item)
+    try:
+        fit = style.solved(item, ClassifierFit)
+        view = view_of(dataset, fit.beta[None], fit.points["f"].mean())
+    except NotSeparableError:
+        fit, view = None, view_of(dataset)
+
+    axes = style.new_axes(ax)
+    entries = draw_classes(axes, view.points, dataset)
+    shapes = [_outline(view, dataset.y == code) for code in (-1, 1)]
+    patches = [
+        axes.add_patch(
+            Polygon(
+                shape,
+                facecolor=to_rgba(colour, 0.18),
+                edgecolor=colour,
+                linewidth=1.6,
+                label="hull",
+            )
+        )
+        for shape, colour in zip(shapes, style.COLOURS, strict=False)
+    ]
+    if fit is None:
+        shared = Polygon(
+            shapes[0], fill=False, hatch="xxx", linewidth=0, edgecolor=style.GREY, label="overlap"
+        )
+        entries["overlap"] = axes.add_patch(shared)
+        shared.set_clip_path(patches[1])
+        heading = "The hulls overlap, so no hyperplane separates them"
+    else:
+        entries |= _draw_nearest(axes, view, fit)
+        which = "reduced hulls" if fit.slack.any() else "hulls"
+        heading = f"The {which} are {2 * fit.margin:.4g} apart: twice the margin"
+    view.frame(axes, heading)
+    if legend:
+        style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def _as_hulls(item: Any, y: Any) -> Formulation | Fit:
+    """Return the problem of the closest hulls, on the item's data."""
+    if y is not None:
+        return closest_hulls(item, y)
+    data = data_of(item) if isinstance(item, Formulation | Fit) else None
+    if data is None or data.classes is None:
+        raise InputError(
+            "hulls needs two classes. Pass a classifier's formulation or fit, or X and y."
+        )
+    if repr(item.parameters.get("kernel", "linear()")).strip("'") != "linear()":
+        raise InputError("A kernel's features cannot be drawn. Pass X and y, or use a basis.")
+    if data.expansion is not None:
+        return closest_hulls(
+            Features(data.X, data.names, True), data.target, positive=data.classes[1]
+        )
+    if item.name.startswith("closest_hulls"):
+        return item
+    return closest_hulls(data, data.target, positive=data.classes[1])
+
+
+def _outline(view: View, chosen: np.ndarray) -> Matrix:
+    points = view.points[chosen]
+    if view.rows is not None:  # On a line, a hull is an interval.
+        left, right, (bottom, top) = points[:, 0].min(), points[:, 0].max(), view.limits[:, 1]
+        return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+    try:
+        return points[ConvexHull((points - points.mean(axis=0)) / view.unit).vertices]
+    except QhullError:  # They lie on one line.
+        return points[np.lexsort(points.T)[[0, -1]]]
+
+
+def _draw_nearest(ax: Axes, view: View, fit: ClassifierFit) -> dict[str, Any]:
+    sides = [fit.alpha * (fit._data.y == code) for code in (-1, 1)]
+    ends = np.array([weights @ view.points / weights.sum() for weights in sides])
+    if view.rows is not None:
+        ends[:, 1] = 0.5
+    look = {
+        "color": style.COLOURS[4],
+        "linewidth": 2.5,
+        "marker": "D",
+        "markersize": 6,
+        "zorder": 5,
+    }
+    return {
+        "nearest points": ax.plot(*ends.T, label="nearest points", **look)[0],
+        "hyperplane": levels_of(fit, view).draw(ax, 0, label="hyperplane", **style.CENTRE_LINE),
+    }

@@ -1,0 +1,102 @@
+"""The level sets of a classifier in a view: exact lines where it is straight, or contours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.errors import InputError
+from svmforms.fit import ClassifierFit
+from svmforms.plot import style
+from svmforms.plot.view import View
+
+
+@dataclass(frozen=True)
+class Straight:
+    """f = height + slope·(place − the centre of the frame)."""
+
+    view: View
+    height: float
+    slope: Vector
+
+    def draw(self, ax: Axes, level: float, **look: Any) -> Line2D:
+        """Draw the line f = level, and return a handle for the legend."""
+        return ax.plot(*self._ends(level).T, **look)[0]
+
+    def shade(self, ax: Axes, level: float) -> None:
+        """Shade where |f| ≤ level."""
+        corners = np.vstack([self._ends(-level), self._ends(level)[::-1]])
+        ax.fill(*corners.T, color=style.BAND, linewidth=0, zorder=0)
+
+    @property
+    def in_sight(self) -> bool:
+        """Whether f = 0 crosses the frame."""
+        return bool(abs(self.height) <= np.abs(self.slope) @ np.ptp(self.view.limits, axis=0) / 2)
+
+    def _ends(self, level: float) -> Matrix:
+        limits, unit = self.view.limits, self.view.unit
+        normal = self.slope * unit
+        along = np.array([-normal[1], normal[0]]) / np.hypot(*normal)
+        reach = np.hypot(*(np.ptp(limits, axis=0) / unit))
+        foot = (level - self.height) * normal / (normal @ normal)
+        return limits.mean(axis=0) + (foot + np.outer([-reach, reach], along)) * unit
+
+
+@dataclass(frozen=True)
+class Curved:
+    """f on a grid of places."""
+
+    u: Matrix
+    v: Matrix
+    f: Matrix
+
+    def draw(self, ax: Axes, level: float, **look: Any) -> Line2D:
+        """Draw the curve f = level, and return a handle for the legend."""
+        handle = Line2D([], [], **look)
+        if self.f.min() < level < self.f.max():
+            curve = ax.contour(
+                self.u, self.v, self.f, [level], colors=[look["color"]],
+                linewidths=look["linewidth"], linestyles=[look.get("linestyle", "-")], zorder=2,
+            )  # fmt: skip
+            curve.set_label(handle.get_label())
+        return handle
+
+    def shade(self, ax: Axes, level: float) -> None:
+        """Shade where |f| ≤ level."""
+        ax.contourf(self.u, self.v, self.f, [-level, level], colors=[style.BAND], zorder=0)
+
+    @property
+    def in_sight(self) -> bool:
+        """Whether f = 0 crosses the frame."""
+        return bool(self.f.min() < 0 < self.f.max())
+
+
+def levels_of(fit: ClassifierFit, view: View) -> Straight | Curved:
+    """Restrict a classifier to the plane of a view."""
+    if not fit._is_straight:
+        return Curved(*on_grid(fit.decision_function, view))
+    height = fit.decision_function(view.features(view.limits.mean(axis=0)[None]))[0]
+    return Straight(view, height, (fit.beta / fit._data.x_scaling.sd) @ view.axes.T)
+
+
+def on_grid(
+    function: Callable[[Matrix], Any], view: View, steps: int = 240
+) -> tuple[Matrix, Matrix, Any]:
+    """Evaluate a function of the features across the frame."""
+
+    def over(corners: Matrix) -> tuple[Matrix, Matrix, Any]:
+        u, v = np.meshgrid(*np.linspace(corners[0], corners[1], steps).T)
+        with np.errstate(all="ignore"):
+            values = function(view.features(np.column_stack([u.ravel(), v.ravel()])))
+        return u, v, values.reshape(u.shape)
+
+    try:
+        return over(view.limits)
+    except InputError:  # The user's basis, such as a logarithm, is not defined out to the frame.
+        return over(np.array([view.points.min(axis=0), view.points.max(axis=0)]))

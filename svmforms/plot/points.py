@@ -1,0 +1,80 @@
+"""The training points, and the words about them in a panel's title."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+
+from svmforms.arrays import Indices, Labels, Matrix
+from svmforms.dataset import Dataset
+from svmforms.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, Fit
+from svmforms.parameters import title
+from svmforms.plot import style
+
+
+def heading(fit: Fit, measure: str) -> str:
+    """Return a panel's title."""
+    count = support_count(fit.support, fit.certificate.ok)
+    return f"{title(fit.name, fit.parameters)}\n{measure}, {count}"
+
+
+def support_count(support: Indices, certified: bool) -> str:
+    """Count the support vectors, and warn of a fit that is not certified."""
+    return f"{len(support)} support vector{'s' * (len(support) != 1)}" + ", NOT certified" * (
+        not certified
+    )
+
+
+def draw_support(ax: Axes, points: Matrix, support: Indices, size: float = 4.2) -> dict[str, Any]:
+    """Circle the support vectors, more faintly when there are many."""
+    look = style.RING | {"linewidths": 0.9 if len(support) < 80 else 0.5, "label": "support vector"}
+    return {
+        "support vector": ax.scatter(
+            *points[support].T, s=size * style.point_size(len(points)), **look
+        )
+    }
+
+
+def draw_classes(
+    ax: Axes, points: Matrix, data: Dataset, roles: Labels | None = None
+) -> dict[str, Any]:
+    """Draw the points. Shape and colour give the class, and the fill gives the role."""
+    assert data.classes is not None
+    size = style.point_size(len(points))
+    roles = np.full(len(points), OUTSIDE) if roles is None else roles
+    entries: dict[str, Any] = {}
+    for k, name in enumerate(data.classes.tolist()):
+        colour, marker = style.class_look(k)
+        for role, look in _looks(colour).items():
+            chosen = points[(data.target == name) & (roles == role)]
+            if len(chosen):
+                ax.scatter(*chosen.T, s=size, marker=marker, zorder=3, label=role, **look)
+        key = f"{data.target_name} = {name}"
+        entries[key] = Line2D([], [], linestyle="", marker=marker, color=colour, markersize=7)
+
+    for role in (ON, INSIDE):
+        if role in roles:
+            look = _looks(style.GREY)[role]
+            entries[role] = Line2D(
+                [], [], linestyle="", marker="o", markersize=7, markeredgewidth=1.4,
+                markerfacecolor=look["facecolors"], markeredgecolor=look["edgecolors"],
+            )  # fmt: skip
+    if MISCLASSIFIED in roles:
+        wrong = points[roles == MISCLASSIFIED]
+        entries[MISCLASSIFIED] = ax.scatter(
+            *wrong.T, s=1.9 * size, marker="x", color=style.INK, linewidths=1.4, zorder=3.5
+        )
+    return entries
+
+
+def _looks(colour: str) -> dict[str, dict[str, Any]]:
+    return {
+        OUTSIDE: {"facecolors": to_rgba(colour, 0.7), "edgecolors": "none"},
+        ON: {"facecolors": style.INK, "edgecolors": colour, "linewidths": 1.2},
+        INSIDE: {"facecolors": "white", "edgecolors": colour, "linewidths": 1.5},
+        MISCLASSIFIED: {"facecolors": colour, "edgecolors": colour, "linewidths": 1.5},
+    }

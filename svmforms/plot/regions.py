@@ -1,0 +1,36 @@
+"""A classifier of many classes: the region that each class wins."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from svmforms.fit import MISCLASSIFIED, OUTSIDE
+from svmforms.multiclass import MulticlassFit
+from svmforms.parameters import title
+from svmforms.plot import style
+from svmforms.plot.levels import on_grid
+from svmforms.plot.points import draw_classes, draw_support, support_count
+from svmforms.plot.view import view_of
+
+
+def draw_regions(ax: Axes, fit: MulticlassFit) -> dict[str, Any]:
+    """Draw one panel, and return the entries of its legend."""
+    data, first = fit._data, fit.fits[0]
+    view = view_of(data)
+    u, v, winner = on_grid(lambda X: fit.scores(X).argmax(axis=1), view, steps=400)
+    for k in np.unique(winner):
+        won = (winner == k).astype(float)
+        ax.contourf(u, v, won, [0.5, 1.5], colors=[style.class_look(k)[0]], alpha=0.13, zorder=0)
+        if not won.all():
+            ax.contour(u, v, won, [0.5], colors=[style.INK], linewidths=1.2, zorder=2)
+
+    wrong = fit.predict(data.features.values) != data.target
+    entries = draw_classes(ax, view.points, data, np.where(wrong, MISCLASSIFIED, OUTSIDE))
+    entries |= draw_support(ax, view.points, fit.support)
+    sliced = "\nregions are a slice through the mean" * (len(data.features.names) > 2)
+    count = support_count(fit.support, all(each.certificate.ok for each in fit.fits))
+    view.frame(ax, f"{title(first.name, first.parameters)}\n{fit.name}, {count}{sliced}")
+    return entries

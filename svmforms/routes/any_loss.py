@@ -1,0 +1,41 @@
+"""The route of `penalized`: the common form for a loss of hinges, cvxpy for any other."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmforms.errors import NotConvexError
+from svmforms.losses import Loss
+from svmforms.routes.as_it_stands import read_primal
+from svmforms.routes.common_form import literal_of
+from svmforms.routes.reductions import loss_plus_penalty
+from svmforms.routes.task import Literal, Outcome, Task
+from svmforms.solving.backend import Backend
+from svmforms.solving.general import GeneralSolution
+
+
+def penalized(task: Task, backend: Backend) -> tuple[Outcome, Literal]:
+    """Solve on the kernel's features, where the penalty αᵀKα is ‖β‖²."""
+    if task.kernel is not None and task.kernel.local:
+        raise NotConvexError(
+            "With an indefinite kernel the penalty has no floor, so there is no point to find. "
+            'Pass indefinite="clip", or use svc_dual or svr_dual.'
+        )
+    loss, l1_ratio = task["loss"], task["penalty"].l1_ratio
+    if isinstance(loss, Loss) and loss.piecewise_linear:
+        is_tube = loss.name != "hinge"
+        outcome, literal = loss_plus_penalty(l1_ratio, tube=is_tube)(task, backend)
+        if is_tube and task.classify:  # The margins are not the edges of this tube.
+            outcome = replace(outcome, overshoot=None, equivalents=None)
+        return outcome, literal
+
+    centre = task.X.mean(axis=0)  # β₀ is unpenalised, so centring leaves the same problem.
+    X = np.where(np.ptp(task.X, axis=0) > 0, task.X - centre, 0.0)
+    problem = task.function(X, task.y, **task.arguments | {"kernel": None})
+    outcome = read_primal(GeneralSolution(problem, backend), X, task.classify)
+    if l1_ratio == 0 and not outcome.plane.beta.any():
+        outcome = replace(outcome, pull=outcome.pull / task["lam"])  # No β showed the scale.
+    outcome = replace(outcome, plane=replace(outcome.plane, centre=centre))
+    return outcome, literal_of(outcome, {}, {})

@@ -1,0 +1,232 @@
+"""Choose parameters by cross-validation."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from svmforms import grids, weights
+from svmforms.arrays import Labels, Mask
+from svmforms.decorators import Builder
+from svmforms.definition import definition_of
+from svmforms.errors import AccuracyWarning, InputError, SVMFormsError
+from svmforms.fit import Fit
+from svmforms.folds import held_out_rows
+from svmforms.formulation import Formulation
+from svmforms.inputs import Features, read_features, read_labels, read_response
+from svmforms.multiclass import MulticlassFit, MulticlassFormulation, one_vs_one, require_classes
+from svmforms.parameters import describe
+from svmforms.solving.backend import Backend
+from svmforms.tables import Tabulated
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Tabulated):
+    """The result of `cross_validate`.
+
+    Attributes
+    ----------
+    best : dict
+        The first setting with the best mean score.
+    table : DataFrame
+        A row for each setting: its parameters, its mean ``accuracy`` (or ``mse`` in regression),
+        the ``standard error`` of that mean, and a ``note`` on any fold with no solution.
+    fit : ClassifierFit, RegressorFit or MulticlassFit
+        The best setting, refitted on all the rows.
+    """
+
+    best: dict[str, Any]
+    table: pd.DataFrame
+    fit: Fit | MulticlassFit
+    _best_row: int
+    _notes: tuple[str, ...]
+
+
+class _Score(NamedTuple):
+    value: float  # NaN where there is no solution
+    trouble: str  # why there is none, or why it is not certified
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """All that a worker needs, besides the setting and the fold."""
+
+    builder: Builder
+    features: Features
+    target: Labels
+    classify: bool
+    many_classes: bool
+
+    def formulate(
+        self, X: Any, y: Any, parameters: dict[str, Any]
+    ) -> Formulation | MulticlassFormulation:
+        if self.many_classes:
+            return one_vs_one(self.builder, X, y, **parameters)
+        return self.builder(X, y, **parameters)
+
+    def score(self, parameters: dict[str, Any], held_out: Mask) -> _Score:
+        rows = np.flatnonzero(~held_out)
+        own = weights.for_rows(parameters, self.features, rows)
+        try:
+            form = self.formulate(self.features.take(rows), self.target[rows], own)
+            fit, parts = _solve_quietly(form)
+        except InputError:
+            raise
+        except SVMFormsError as error:
+            return _Score(np.nan, str(error))
+        predicted, true = fit.predict(self.features.values[held_out]), self.target[held_out]
+        value = np.mean(predicted == true if self.classify else (predicted - true) ** 2)
+        return _Score(float(value), max(part.certificate.reason for part in parts))
+
+
+def cross_validate(
+    builder: Builder,
+    X: Any,
+    y: Any,
+    grid: dict[str, Any],
+    folds: Any = 5,
+    repeats: int = 1,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    *,
+    progress: bool = True,
+    **params: Any,
+) -> CrossValidation:
+    """Score every setting of a grid by repeated, stratified k-fold cross-validation.
+
+    Any ``standardize`` and ``basis`` are fitted inside each training fold. More than two
+    classes go one against one. A setting with no solution in some fold is marked, and cannot win.
+
+    Parameters
+    ----------
+    builder : callable
+        Any builder, such as `soft_margin`.
+    X, y : array-like
+        The data.
+    grid : dict
+        The values to try for each parameter, such as ``{"C": [0.1, 1], "kernel": [...]}``.
+    folds : int or array-like
+        The number of folds; or the fold that holds out each row, with a column for each repeat.
+    repeats : int
+        How many times to deal the folds.
+    seed : int
+        The same seed deals the same folds.
+    n_jobs : int, optional
+        The number of joblib workers; -1 for one on each core.
+    progress : bool
+        Whether a run of more than two seconds shows a progress bar.
+    **params
+        The builder's other parameters.
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.rings()
+    >>> kernels = [sf.kernels.linear(), sf.kernels.rbf(1)]
+    >>> sf.cross_validate(sf.svc_dual, X, y, grid={"kernel": kernels}, C=1).best
+    {'kernel': rbf(gamma=1)}
+    """
+    import joblib
+
+    settings = grids.settings(grid, params)
+    trial = _prepare(builder, X, y, [params | setting for setting in settings])
+    splits = held_out_rows(folds, repeats, seed, trial.features, trial.target, trial.classify)
+    if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
+        raise InputError(f"n_jobs = {n_jobs!r} cannot be used. Choose a number of workers, or -1.")
+
+    jobs = (
+        joblib.delayed(trial.score)(params | setting, rows)
+        for setting in settings
+        for rows in splits
+    )
+    results = joblib.Parallel(n_jobs, return_as="generator")(jobs)
+    flat = list(grids.with_progress(results, len(settings) * len(splits), progress))
+    by_setting = [flat[start : start + len(splits)] for start in range(0, len(flat), len(splits))]
+    table = _tabulate(settings, by_setting, "accuracy" if trial.classify else "mse")
+
+    row, fit = _refit_best(trial, X, y, [params | setting for setting in settings], table)
+    doubtful = [score.trouble for score in flat if score.trouble and not np.isnan(score.value)]
+    if doubtful:
+        message = (
+            f"{len(doubtful)} of {len(flat)} fits are not certified. In the first, {doubtful[0]}."
+        )
+        warnings.warn(message, AccuracyWarning, stacklevel=2)
+    notes = [f"Best: {describe(settings[row])}, in row {row}."]
+    notes += [f"Row {k}: {note}" for k, note in enumerate(table["note"]) if note]
+    return CrossValidation(settings[row], table, fit, row, tuple(notes))
+
+
+def _prepare(builder: Builder, X: Any, y: Any, calls: list[dict[str, Any]]) -> _Trial:
+    """Check the data and every setting before any work is done."""
+    kinds = {definition_of(builder).classifies(y, parameters) for parameters in calls}
+    if len(kinds) > 1:
+        raise InputError(
+            "The grid mixes classification and regression, which share no score. "
+            'Keep to one kind, or pass task="classification".'
+        )
+    features = read_features(X)
+    if not kinds.pop():
+        return _Trial(builder, features, read_response(y, features), False, False)
+    target, distinct = read_labels(y, features)
+    require_classes(distinct)
+    return _Trial(builder, features, target, True, len(distinct) > 2)
+
+
+def _solve_quietly(
+    form: Formulation | MulticlassFormulation,
+) -> tuple[Fit | MulticlassFit, tuple[Fit, ...]]:
+    """Return the fit and its parts. A worker's warning would be lost, so give none."""
+    if isinstance(form, Formulation):
+        fit = form._solve(Backend())
+        return fit, (fit,)
+    many = form._solve_each(lambda each: each._solve(Backend()))
+    return many, many.fits
+
+
+def _tabulate(
+    settings: list[dict[str, Any]], scores: list[list[_Score]], measure: str
+) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = []
+    for setting, folds in zip(settings, scores, strict=True):
+        values = np.array([fold.value for fold in folds])
+        failed = [fold.trouble for fold in folds if np.isnan(fold.value)]
+        troubled = failed or [fold.trouble for fold in folds if fold.trouble]
+        verdict = "No solution" if failed else "Not certified"
+        summary = {
+            measure: values.mean(),
+            "standard error": values.std(ddof=1) / np.sqrt(len(values)),
+            "note": f"{verdict} in {len(troubled)} of {len(folds)} folds: {troubled[0]}"
+            if troubled
+            else "",
+        }
+        rows.append(grids.as_cells(setting) | summary)
+    return pd.DataFrame(rows)
+
+
+def _refit_best(
+    trial: _Trial, X: Any, y: Any, calls: list[dict[str, Any]], table: pd.DataFrame
+) -> tuple[int, Fit | MulticlassFit]:
+    """Refit the best setting that all the rows allow. A budget can suit every fold, yet not all."""
+    loss = np.array(-table["accuracy"] if trial.classify else table["mse"])
+    while not np.isnan(loss).all():
+        least = np.nanmin(loss)
+        row = int(np.argmax(loss <= least + 1e-12 * abs(least)))  # Rounding breaks no tie.
+        try:
+            return row, trial.formulate(X, y, calls[row]).solve()
+        except SVMFormsError as error:
+            table.loc[row, "note"] = f"No solution on all the rows: {error}"
+            loss[row] = np.nan
+    raise SVMFormsError(
+        f"No setting in the grid can be used. Widen it. The first: {table['note'][0]}"
+    )
