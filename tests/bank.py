@@ -30,10 +30,33 @@ CLASSIFIERS = {
 LINEAR = [*CLASSIFIERS, "svr"]
 
 
+BUILDERS = [
+    *LINEAR,
+    "weighted_soft_margin",
+    "closest_hulls",
+    "perceptron",
+    "svc_dual",
+    "svr_dual",
+    "penalized",
+]
+
+
 def example(name):
-    if name == "svr":
-        return sf.svr(*sf.datasets.noisy_curve(30), epsilon=0.3, lam=2.0)
-    return getattr(sf, name)(*sf.datasets.separable(), **CLASSIFIERS[name])
+    """Return a problem whose answer and multipliers are unique."""
+    curve, mixed, radial = (
+        sf.datasets.noisy_curve(12),
+        sf.datasets.overlapping(20),
+        sf.kernels.rbf(3),
+    )
+    data, parameters = {
+        "svr": (sf.datasets.noisy_curve(30), {"epsilon": 0.3, "lam": 2.0}),
+        "svr_dual": (curve, {"C": 0.5, "epsilon": 0.2, "kernel": radial}),
+        "svc_dual": (mixed, {"C": 1.0, "kernel": radial}),
+        "penalized": (mixed, {"loss": "hinge", "lam": 1.0, "kernel": radial}),
+        "perceptron": (mixed, {}),
+        "weighted_soft_margin": (mixed, {"C": 0.1, "weights": np.linspace(1, 3, 20)}),
+    }.get(name, (sf.datasets.separable(), CLASSIFIERS.get(name, {})))
+    return getattr(sf, name)(*data, **parameters)
 
 
 def on_wine(builder, features=("Proline", "Alcohol"), **parameters):

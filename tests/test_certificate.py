@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bank import LINEAR, example, on_wine
+from bank import BUILDERS, example, on_wine
 
 import svmforms as sf
 from svmforms.certificate import judge
@@ -14,7 +14,7 @@ from svmforms.solving.general.polish import Point
 from svmforms.solving.hinge import solve as hinge
 
 
-@pytest.mark.parametrize("name", LINEAR)
+@pytest.mark.parametrize("name", BUILDERS)
 @pytest.mark.parametrize("spoil", ["theta", "alpha"])
 def test_a_slightly_wrong_answer_is_not_certified(name, spoil, monkeypatch):
     honest = hinge.certify
@@ -26,14 +26,14 @@ def test_a_slightly_wrong_answer_is_not_certified(name, spoil, monkeypatch):
 
     monkeypatch.setattr(hinge, "certify", spoiled)
     form = example(name)
-    with pytest.warns(sf.AccuracyWarning, match=r"not certified: .* is off by"):
+    with pytest.warns(sf.AccuracyWarning, match=r"not certified as optimal: .* is off by"):
         fit = form.solve()
     assert not fit.certificate.ok
     assert fit.certificate.residual > 1e-9
     assert form.problem.status == "optimal_inaccurate"
 
 
-@pytest.mark.parametrize("name", LINEAR)
+@pytest.mark.parametrize("name", BUILDERS)
 def test_a_slightly_wrong_answer_to_an_edited_problem_is_not_certified(name, monkeypatch):
     honest = general.polish
 

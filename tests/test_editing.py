@@ -6,11 +6,12 @@ import inspect
 import cvxpy as cp
 import numpy as np
 import pytest
-from bank import CROSSED, LINEAR, B, coefficients, example, on_wine, random_classes
+from bank import BUILDERS, CROSSED, B, coefficients, example, on_wine, random_classes
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import svmforms as sf
+from svmforms.losses import Loss, Penalty
 
 
 def variables(X, **attributes):
@@ -100,13 +101,14 @@ def test_a_students_ridge_regression_matches_scikit_learn_in_raw_units():
     assert_allclose(ridge(X, y, lam=3).solve().predict(X), Ridge(3).fit(X, y).predict(X), atol=1e-8)
 
 
-@pytest.mark.parametrize("name", LINEAR)
+@pytest.mark.parametrize("name", BUILDERS)
 def test_the_source_can_be_pasted_and_run(name, tmp_path):
     form = example(name)
     module = load(
         tmp_path / "pasted.py", "import cvxpy as cp\nimport svmforms as sf\n" + form.source()
     )
-    pasted = getattr(module, name)(form.X, form.y, **form.parameters)
+    functions = {"loss": Loss("hinge"), "penalty": Penalty(0)} if name == "penalized" else {}
+    pasted = getattr(module, name)(form.X, form.y, **form.parameters | functions)
     assert sf.compare(form, pasted).same_classifier
 
 

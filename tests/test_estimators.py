@@ -1,0 +1,57 @@
+"""scikit-learn's interface."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import svmforms as sf
+from svmforms.estimators import SVMClassifier, SVMRegressor
+
+
+@parametrize_with_checks(
+    [
+        SVMClassifier(),
+        SVMClassifier(sf.svc_dual, multiclass="one_vs_all", kernel=sf.kernels.rbf(0.5)),
+        SVMRegressor(),
+        SVMRegressor(sf.penalized, loss="squared", penalty="lasso", lam=0.1),
+    ]
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_grid_search_over_a_pipeline_matches_svc():
+    X, y = sf.datasets.wine(features=["Proline", "Alcohol"])
+    ours, theirs = (
+        GridSearchCV(make_pipeline(StandardScaler(), model), {f"{name}__C": [0.01, 0.3, 10]}).fit(
+            X, y
+        )
+        for name, model in [
+            ("svmclassifier", SVMClassifier()),
+            ("svc", SVC(kernel="linear", tol=1e-9)),
+        ]
+    )
+    np.testing.assert_allclose(
+        ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"]
+    )
+    assert np.array_equal(pickle.loads(pickle.dumps(ours)).predict(X), theirs.predict(X))
+
+
+def test_the_decision_function_points_to_the_later_class_whichever_is_positive():
+    X, y = sf.datasets.wine([1, 2], ["Proline", "Alcohol"])
+    model = SVMClassifier(positive=1, standardize=True).fit(X, y)
+    assert np.array_equal(model.decision_function(X) > 0, model.predict(X) == 2)
+    assert sf.plot.boundary(model.fit_).get_xlabel() == "Proline"
+
+
+def test_a_wrong_builder_or_parameter_is_named():
+    with pytest.raises(sf.InputError, match="Use SVMRegressor"):
+        SVMClassifier(sf.svr).fit([[0], [1]], [0, 1])
+    with pytest.raises(sf.InputError, match="no parameter 'gamma'"):
+        SVMClassifier().set_params(gamma=1)
