@@ -177,7 +177,13 @@ def _evaluate_splines(X: Matrix, splines: list[BSpline]) -> Matrix:
 
 
 def _own_features(basis: Callable[[Matrix], Any], X: Matrix) -> Features:
-    result = basis(X.copy())
+    try:
+        result = basis(X.copy())
+    except (IndexError, AttributeError) as error:
+        raise InputError(
+            f"The basis function failed: {error}. It gets a plain matrix, so write X[:, 0] for "
+            "the first feature."
+        ) from error
     try:
         features = read_features(result)
     except InputError as error:

@@ -23,6 +23,13 @@ from svmforms.routes.task import Task
 #: The kind of `penalized`, which is a classifier or a regressor according to its loss.
 BY_LOSS = "by loss"
 
+#: For the keywords that users of scikit-learn reach for.
+MISPLACED = {
+    "kernel": "For a kernel, use svc_dual, svr_dual or penalized.",
+    "gamma": "gamma belongs to a kernel, as in kernel=sf.kernels.rbf(gamma=1).",
+    "degree": "degree belongs to a kernel, as in kernel=sf.kernels.polynomial(degree=2).",
+}
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -119,7 +126,10 @@ class Definition:
                 f"{name}=..." for name, each in declared.items() if each.default is each.empty
             ]
             call = ", ".join(["X", "y", *wanted[2:]])
-            raise InputError(f"{self.name}: {error}. Call it as {self.name}({call}).") from None
+            optional = [name for name, each in declared.items() if each.default is not each.empty]
+            hints = [hint for name, hint in MISPLACED.items() if name in kwargs.keys() - declared]
+            usage = f"Call it as {self.name}({call}); it also takes {', '.join(optional)}."
+            raise InputError(" ".join([f"{self.name}: {error}.", usage, *hints])) from None
         bound.apply_defaults()
         (_, X), (_, y), *rest = bound.arguments.items()
         given: dict[str, Any] = {}

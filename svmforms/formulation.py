@@ -26,9 +26,10 @@ from svmforms.errors import (
     SVMFormsError,
     TooLargeError,
 )
-from svmforms.fit import Fit
+from svmforms.fit import ClassifierFit, Fit
 from svmforms.parameters import title
 from svmforms.routes import as_it_stands
+from svmforms.routes.shape import shape_of
 from svmforms.routes.task import Literal, Task, make_fit
 from svmforms.solving.backend import Backend
 from svmforms.solving.general import NoSolution
@@ -167,12 +168,19 @@ class Formulation:
         for variable in [*variables, *(dual for each in kept for dual in each.dual_variables)]:
             variable.save_value(None)
 
-        result = constraints(_Variables(**{variable.name(): variable for variable in variables}))
+        try:
+            result = constraints(_Variables(**{each.name(): each for each in variables}))
+        except InputError:
+            raise
+        except (ValueError, IndexError, TypeError) as error:
+            raise InputError(
+                f"The function failed: {error}. Index a variable by position from 0, {example}."
+            ) from error
         added = list(result) if isinstance(result, Iterable) else [result]
         if not all(isinstance(each, cp.Constraint) for each in added):
             raise InputError(f"The function must return cvxpy constraints, {example}.")
         problem = cp.Problem(objective, kept + added)
-        as_it_stands.shape_of(self._task, problem)
+        shape_of(self._task, problem)
         name = self.name if self._edited else f"{self.name} (edited)"
         task = replace(self._task, name=name)
         return Formulation(self._definition, task, problem, self._added + len(added))
@@ -207,6 +215,11 @@ class Formulation:
             )
         added = self.problem.constraints[-self._added :] if self._added else []
         return code + "".join(f"# and subject to {' '.join(str(c).split())}\n" for c in added)
+
+    def __getattr__(self, name: str) -> Any:
+        on_fit = name in ClassifierFit.__dataclass_fields__ or hasattr(ClassifierFit, name)
+        hint = f" The fit has it: use form.solve().{name}." * (on_fit and name[0] != "_")
+        raise AttributeError(f"A Formulation has no attribute {name!r}.{hint}")
 
     def __repr__(self) -> str:
         return self._display().text()
@@ -243,7 +256,7 @@ class Formulation:
                 f"{self.name} returned {type(problem).__name__}. A builder must end with "
                 "return cp.Problem(objective, constraints), and need not solve it."
             )
-        as_it_stands.shape_of(self._task, problem)
+        shape_of(self._task, problem)
         return problem
 
     def _solve(self, backend: Backend) -> Fit:
@@ -271,7 +284,11 @@ class Formulation:
     def _raise_a_plainer_cause(self, error: SVMFormsError | None) -> None:
         """Raise the unedited problem's error, or say that the classes overlap, if that is so."""
         if self._definition.route is not None:
-            self._definition.route(self._task, Backend())
+            try:
+                self._definition.route(self._task, Backend())
+            except SVMFormsError as unedited:
+                unedited.args = (f"{unedited} That is before the edit, which may need more slack.",)
+                raise unedited from None
         elif isinstance(error, NoSolution) and error.infeasible and self._task.classify:
             try:
                 solve_hinge(margin_program(self.X, self.y, cost=np.inf), Backend())

@@ -23,12 +23,16 @@ Kernel = Any
 
 def evaluate(kernel: kernels.KernelFunction, A: Matrix, B: Matrix) -> np.ndarray:
     """Call a kernel, and check what it returns."""
-    with np.errstate(over="ignore"):
-        K = np.asarray(kernel(A.copy(), B.copy()))
+    wanted = "It must take two matrices and return a number for each pair of rows, as A @ B.T does."
+    try:
+        with np.errstate(over="ignore"):
+            K = np.asarray(kernel(A.copy(), B.copy()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The kernel failed: {error}. {wanted}") from error
     if K.shape != (len(A), len(B)) or K.dtype.kind not in "biuf":
         raise InputError(
             f"For {len(A)} and {len(B)} points the kernel returned {K.dtype} of shape {K.shape}. "
-            "It must take two matrices and return a number for each pair of rows, as A @ B.T does."
+            + wanted
         )
     if not np.all(np.abs(K.astype(float)) < 1e150):
         raise InputError(

@@ -32,9 +32,9 @@ class Piece(NamedTuple):
 
 def problem_latex(problem: cp.Problem, known: Mapping[str, np.ndarray]) -> str:
     """Write a problem as an ``aligned`` block. `known` has X, y and any other named arrays."""
-    writer = _Writer(known)
+    writer = _Writer(known, problem)
     variables = sorted(problem.variables(), key=lambda v: {"beta0": 0, "beta": 1}.get(v.name(), 2))
-    over = ", ".join(symbol(variable.name()) for variable in variables[:MOST_SHOWN])
+    over = ", ".join(symbol(writer.name(variable)) for variable in variables[:MOST_SHOWN])
     sense = "max" if isinstance(problem.objective, cp.Maximize) else "min"
     rows = [rf"\{sense}_{{{over}}} \quad & {writer.write(problem.objective.expr).text}"]
 
@@ -48,6 +48,9 @@ def problem_latex(problem: cp.Problem, known: Mapping[str, np.ndarray]) -> str:
         lines = [writer.constraint(constraint) for constraint in constraints]
     for position, line in enumerate(lines):
         rows.append((r"\text{subject to} \quad & " if position == 0 else "& ") + line)
+    made = [symbol(name) for name in writer.known.keys() - known.keys()]
+    if made:
+        rows.append(r"\text{with data} \quad & " + ", ".join(sorted(made)[:MOST_SHOWN]))
     return aligned(" \\\\\n".join(rows))
 
 
@@ -86,10 +89,15 @@ def number(value: float) -> Piece:
 class _Writer:
     """Writes an expression whole, or its entry at an index such as "i"."""
 
-    def __init__(self, known: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, known: Mapping[str, np.ndarray], problem: cp.Problem) -> None:
         self.known = {name: _dense(array) for name, array in known.items()}
         self.X, self.y = known["X"], known["y"]
         self.ranges = {(self.X.shape[1],): ("j", "p"), (len(self.X),): ("i", "n")}
+        self.unnamed = [v.id for v in problem.variables() if v.name() == f"var{v.id}"]
+
+    def name(self, leaf: cp.Expression) -> str:
+        """Return a variable's name. Those that have none are z1, z2 and so on."""
+        return f"z{self.unnamed.index(leaf.id) + 1}" if leaf.id in self.unnamed else leaf.name()
 
     def constraint(self, constraint: cp.Constraint) -> str:
         kind = type(constraint).__name__
@@ -108,7 +116,7 @@ class _Writer:
         if expr.size == 1 and not (expr.ndim == 1 and index):
             index = None
         if isinstance(expr, cp.Variable) or (isinstance(expr, cp.Parameter) and expr.value is None):
-            return Piece(symbol(expr.name(), index), POWER if "_star" in expr.name() else ATOM)
+            return Piece(symbol(self.name(expr), index), POWER if "_star" in expr.name() else ATOM)
         if not expr.variables() and expr.value is not None:
             return self._constant(expr.value, index)
         kind = type(expr).__name__.removesuffix("Approx")

@@ -100,7 +100,7 @@ def resolve(given: dict[str, Any], y: Any) -> tuple[str, dict[str, Any]]:
 def require_name(what: str, value: Any, names: tuple[str, ...]) -> None:
     """Refuse a value that is not one of the names."""
     if not (isinstance(value, str) and value in names):
-        raise InputError(f"{what}={value!r} is unknown. Choose from {listing(names, most=10)}.")
+        raise InputError(f"{what}={value!r} is unknown. Choose from {listing(names, most=12)}.")
 
 
 def _own_loss(loss: Any, y: Any, f: cp.Expression) -> cp.Expression:

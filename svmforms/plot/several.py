@@ -28,6 +28,15 @@ from svmforms.plot.regression import draw_tube, fitted_curve
 from svmforms.plot.view import view_of
 
 
+class _ShownOnce(Figure):
+    """Jupyter shows a cell's value, and then every open figure. This one closes on being shown."""
+
+    def _repr_html_(self) -> str | None:
+        if "inline" in plt.get_backend():
+            plt.close(self)
+        return super()._repr_html_()
+
+
 def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = None) -> Figure:
     """Draw each fit in a panel of its own, with one legend for all.
 
@@ -56,7 +65,11 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
     if columns is None:
         columns = math.ceil(len(items) / math.ceil(len(items) / 4))
     rows = math.ceil(len(items) / whole_number("columns", columns, 1))
-    figure = plt.figure(figsize=(max(4.6 * columns, 6), 4.6 * rows + 0.8), layout="constrained")
+    figure = plt.figure(
+        figsize=(max(4.6 * columns, 6), 4.6 * rows + 0.8),
+        layout="constrained",
+        FigureClass=_ShownOnce,
+    )
     entries: dict[str, Any] = {}
     for position, item in enumerate(items, start=1):
         ax = figure.add_subplot(rows, columns, position)
@@ -74,6 +87,7 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
     style.add_legend(
         figure, entries, loc="outside lower center", ncols=across, frameon=False, fontsize="large"
     )
+    figure.draw_without_rendering()  # With fixed aspects, the layout needs two passes to settle.
     return figure
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from svmforms.arrays import Matrix, Vector
 from svmforms.dataset import Dataset, Scaling
-from svmforms.plot.style import label
+from svmforms.plot.style import GREY, label
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ class View:
         label(ax, *self.names, title)
         if self.rows is None:
             ax.set_aspect(self.unit[0] / self.unit[1])
+            spans = np.ptp(self.points, axis=0) / self.unit
+            if 0 < 20 * spans.min() < spans.max():
+                note = "The features differ greatly in size.\nstandardize=True evens them out."
+                ax.text(0.5, 0.97, note, transform=ax.transAxes, ha="center", va="top", color=GREY)
         else:
             ax.set_yticks(range(len(self.rows)), list(map(str, self.rows)), parse_math=False)
 

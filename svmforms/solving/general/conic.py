@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.linalg import ArpackNoConvergence
 
 from svmforms.arrays import Indices, Vector
 from svmforms.errors import InputError, NotConvexError
@@ -29,6 +32,7 @@ class Translation:
     """A cvxpy problem in the standard form, and the way back to its own variables."""
 
     def __init__(self, problem: cp.Problem) -> None:
+        _vouch_for_semidefinite_matrices(problem)
         _require_convex(problem)
         self.problem = problem
         try:
@@ -69,6 +73,24 @@ class Translation:
         self.problem.unpack(self._chain.invert(result, self._inverse))
 
 
+def nodes_of(problem: cp.Problem) -> Iterator[Any]:
+    """Yield the objective, the constraints and every expression within them."""
+    pending = [problem.objective, *problem.constraints]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += node.args
+
+
+def _vouch_for_semidefinite_matrices(problem: cp.Problem) -> None:
+    """Mark each quadratic form that is convex but for rounding, which cvxpy's own test refuses."""
+    for node in nodes_of(problem):
+        if type(node).__name__ == "QuadForm" and isinstance(node.args[1], cp.Constant):
+            values = np.linalg.eigvalsh(sp.csr_array(node.args[1].value).toarray())
+            if values[0] >= -1e-10 * values[-1]:
+                node.args[1] = cp.psd_wrap(node.args[1])
+
+
 def _require_convex(problem: cp.Problem) -> None:
     if problem.is_mixed_integer():
         raise NotConvexError(
@@ -80,10 +102,17 @@ def _require_convex(problem: cp.Problem) -> None:
         label = f" ({constraint.label!r})" if constraint.label else ""
         parts[f"The constraint problem.constraints[{position}]{label}"] = constraint
     for name, part in parts.items():
-        if not part.is_dcp():
+        if not _follows_the_rules(part):
             raise NotConvexError(
                 f"{name} is not convex by cvxpy's rules. Minimise a convex function or maximise "
                 "a concave one, subject to convex <= concave and affine == affine. For example, "
                 "relax norm(beta) == 1 to <= 1, and give a product of variables a variable of "
                 "its own."
             )
+
+
+def _follows_the_rules(part: Any) -> bool:
+    try:
+        return part.is_dcp()
+    except ArpackNoConvergence:  # on a matrix that is not positive semidefinite
+        return False

@@ -18,6 +18,8 @@ from svmforms.solving.general.polish import Point, polish
 from svmforms.solving.general.ties import free_moves, free_multiplier_moves
 
 TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "accept_unknown": True}
+#: The second is for a singular Gram matrix among the constraints, on which the first breaks down.
+CLARABEL_SETTINGS = [TIGHT, TIGHT | {"static_regularization_constant": 1e-6}]
 
 
 class NoSolution(SVMFormsError):
@@ -119,9 +121,11 @@ def _run(program: ConicProgram, backend: Backend) -> tuple[Vector, Vector]:
     if program.P.nnz:
         objective += cp.quad_form(x, program.P / 2, assume_PSD=True)
 
-    if backend.name == "CLARABEL":
-        backend = replace(backend, options={**TIGHT, **backend.options})
-    status = backend.run(cp.Problem(cp.Minimize(objective), [each for _, each in constraints]))
+    problem = cp.Problem(cp.Minimize(objective), [each for _, each in constraints])
+    for settings in CLARABEL_SETTINGS if backend.name == "CLARABEL" else [{}]:
+        status = replace(backend, options={**settings, **backend.options}).run(problem)
+        if status != cp.SOLVER_ERROR:
+            break
     values = [x.value, *(each.dual_variables[0].value for _, each in constraints)]
     if not all(value is not None and np.all(np.abs(value) < 1e100) for value in values):
         error = NoSolution(_explain(status, backend.name))
