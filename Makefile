@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test platforms lint bench fairness bench-grading
 
 demo: $(VENV)/.core
 	$(BIN)/svmforms compare
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest
+
+platforms: $(VENV)/.platforms
+	$(BIN)/python -m pytest -m platforms
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -18,6 +21,12 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/overhead.py
+
+fairness: $(VENV)/.test
+	$(BIN)/python tests/benchmarks/fairness.py
+
+bench-grading: $(VENV)/.platforms
+	$(BIN)/python tests/benchmarks/classroom.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("svmforms needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

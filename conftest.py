@@ -12,6 +12,7 @@ import pytest
 from hypothesis import settings
 
 import svmforms as sf
+from svmforms import grading
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -20,6 +21,6 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _examples(doctest_namespace):
-    doctest_namespace.update(sf=sf, cp=cp, np=np)
+    doctest_namespace.update(sf=sf, cp=cp, np=np, grading=grading)
     yield
     plt.close("all")

@@ -38,7 +38,7 @@ from svmforms.paths import ParameterPath, path
 from svmforms.tuning import CrossValidation, cross_validate
 
 if _TYPE_CHECKING:
-    from svmforms import plot
+    from svmforms import grading, plot
 
 __version__ = "0.1.0"
 
@@ -67,6 +67,7 @@ __all__ = [
     "compare",
     "cross_validate",
     "datasets",
+    "grading",
     "hard_margin",
     "hinge_elastic_net",
     "hinge_lasso",
@@ -92,7 +93,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # matplotlib and scikit-learn are slow to load, so these wait until they are used.
-    if name in ("plot", "estimators"):
+    if name in ("plot", "estimators", "grading"):
         return _import_module(f"svmforms.{name}")
     raise AttributeError(f"module 'svmforms' has no attribute {name!r}")
 

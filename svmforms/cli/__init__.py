@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import svmforms as sf
-from svmforms.cli import compare
+from svmforms.cli import compare, grade, homework
 
 __all__ = ["main"]
 
@@ -33,7 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """
     parser = argparse.ArgumentParser(prog="svmforms", description=sf.__doc__)
     parser.add_argument("--version", action="version", version=f"svmforms {sf.__version__}")
-    compare.add_to(parser.add_subparsers(title="commands", metavar="COMMAND"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for command in compare, homework, grade:
+        command.add_to(commands)
     options = parser.parse_args(arguments)
     if "run" not in options:
         parser.print_help()
@@ -42,6 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.run(options)
     except (sf.SVMFormsError, OSError) as error:
         print(f"svmforms: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        print(f'svmforms: {error}. In the clone, run: pip install ".[grading]"', file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -1,0 +1,1 @@
+"""Grade a whole class: each submission in its own process, and the verdict outside it."""

@@ -1,0 +1,113 @@
+"""The process in which a submission runs. It is given no optimum and reaches no verdict.
+
+It reads a job as JSON on stdin. Then it writes a line of JSON when it is ready, and one after
+each step: first the submission's statements, then the questions.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import sys
+import types
+import warnings
+from typing import Any
+
+import numpy as np
+
+from svmforms import grading, kernels
+from svmforms.grading.answers import Answer
+from svmforms.grading.calling import answer_all, explain, mode_of
+
+LARGEST_FILE = 20_000_000
+
+
+class _Shell:
+    """Stands in for IPython. Magics and shell commands do nothing, but %time runs its code."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+
+    def run_line_magic(self, name: str, line: str) -> Any:
+        if name != "time":
+            return None
+        try:
+            code = compile(line, "<submission, %time>", "eval")
+        except SyntaxError:
+            code = compile(line, "<submission, %time>", "exec")
+        return eval(code, self._namespace, sys._getframe(1).f_locals)
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *args, **kwargs: None
+
+
+def main() -> None:
+    """Do the job."""
+    job = json.load(sys.stdin)
+    channel = os.fdopen(os.dup(1), "w", buffering=1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in 0, 1, 2:
+        os.dup2(nowhere, descriptor)
+    _limit(job["memory"], job["seconds"])
+    warnings.simplefilter("ignore")
+    vars(grading)["check"] = None  # A notebook's own checks would only cost time.
+
+    module = sys.modules["submission"] = types.ModuleType("submission")
+    namespace = vars(module)
+    shell = _Shell(namespace)
+    namespace.update(get_ipython=lambda: shell, display=lambda *args, **kwargs: None)
+    print("{}", file=channel)
+    for step in job["steps"]:
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002  (the generator that students use)
+        reply = _run(step, namespace) if "code" in step else _ask(step, namespace)
+        print(json.dumps(reply), file=channel)
+    os._exit(0)  # without waiting for any thread that the submission started
+
+
+def _run(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    try:
+        padded = "\n" * (step["line"] - 1) + step["code"]
+        exec(
+            compile(padded, f"<submission, {step['place']}>", "exec", dont_inherit=True), namespace
+        )
+    except SyntaxError as error:
+        return {"error": f"SyntaxError: {error.msg} ({step['place']}, line {error.lineno})"}
+    except BaseException as error:
+        return {"error": explain(error)}
+    return {"error": ""}
+
+
+def _ask(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    function = namespace.get(step["function"])
+    mode = mode_of(function, step["parameters"])
+    calls = []
+    for X, y, arguments in step["calls"][mode]:
+        if "kernel" in arguments:
+            gamma = arguments["kernel"]
+            arguments["kernel"] = kernels.linear() if gamma is None else kernels.rbf(gamma)
+        calls.append((np.array(X), np.array(y), arguments))
+    try:
+        answers = answer_all(function, calls, step["dual"], step["forbidden"])
+    except KeyboardInterrupt as error:
+        answers = [Answer("raised", f"It raised {explain(error)}")]
+    return {"mode": mode, "answers": [answer.to_json() for answer in answers]}
+
+
+def _limit(megabytes: int, seconds: float) -> None:
+    """Set the limits that hold even if the grader itself is killed."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    limits = {
+        resource.RLIMIT_CPU: int(seconds) + 1,
+        resource.RLIMIT_FSIZE: LARGEST_FILE,
+        resource.RLIMIT_CORE: 0,
+    }
+    if sys.platform == "linux":
+        limits[resource.RLIMIT_DATA] = megabytes * 2**20
+    for kind, value in limits.items():
+        ceiling = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (value if ceiling < 0 else min(value, ceiling),) * 2)

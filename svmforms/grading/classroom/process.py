@@ -1,0 +1,113 @@
+"""Watch one submission's process, and leave nothing of it behind."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import queue
+import subprocess
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from svmforms.grading.classroom.sandbox import Sandbox
+
+LONGEST_REPLY = 5_000_000
+MOST_PROCESSES = 32
+MOST_SCRATCH = 200_000_000
+
+
+class Stopped(Exception):
+    """The process went over a limit, or died."""
+
+    def __init__(self, mistake: str, message: str) -> None:
+        super().__init__(message)
+        self.mistake = mistake
+
+
+class Child:
+    """A running submission. Use it in a ``with`` block."""
+
+    def __init__(self, sandbox: Sandbox, scratch: Path, job: dict[str, Any]) -> None:
+        self._sandbox, self._scratch, self._megabytes = sandbox, scratch, job["memory"]
+        self._process = subprocess.Popen(
+            sandbox.command(scratch), env=sandbox.environment(scratch), cwd=scratch,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )  # fmt: skip
+        self._root = psutil.Process(self._process.pid)
+        self._lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=self._converse, args=(job,), daemon=True).start()
+
+    def __enter__(self) -> Child:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for _round in range(20):  # A process may fork while its kin are being killed.
+            family = self._family() + ([] if self._sandbox.enabled else self._strays())
+            for process in family:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            self._process.wait()
+            if not family:
+                break
+            time.sleep(0.005)
+
+    def reply(self, seconds: float) -> Any:
+        """Wait for the next line of JSON, within the limits."""
+        deadline = time.monotonic() + seconds
+        while True:
+            with contextlib.suppress(queue.Empty):
+                line = self._lines.get(timeout=0.1)
+                break
+            self._check_limits()
+            if time.monotonic() > deadline:
+                raise Stopped("timed-out", f"It was still running after {seconds:g} seconds.")
+        try:
+            return json.loads(line)
+        except (ValueError, RecursionError):
+            raise Stopped("raised", "It crashed, or ended Python.") from None
+
+    def _converse(self, job: dict[str, Any]) -> None:
+        writer, reader = self._process.stdin, self._process.stdout
+        assert writer is not None
+        assert reader is not None
+        with contextlib.suppress(OSError), writer:
+            writer.write(json.dumps(job).encode())
+        with reader:
+            for _ in range(len(job["steps"]) + 1):
+                self._lines.put(line := reader.readline(LONGEST_REPLY))
+                if not line.endswith(b"\n"):
+                    break
+        self._lines.put(b"")
+
+    def _check_limits(self) -> None:
+        family, used = self._family(), 0
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                used += process.memory_info().rss
+        if used > self._megabytes * 2**20 or len(family) > MOST_PROCESSES:
+            raise Stopped(
+                "raised", f"It used more than {self._megabytes} MB, or too many processes."
+            )
+        with contextlib.suppress(OSError):
+            if sum(path.lstat().st_size for path in self._scratch.rglob("*")) > MOST_SCRATCH:
+                raise Stopped("raised", f"It wrote more than {MOST_SCRATCH // 10**6} MB of files.")
+
+    def _family(self) -> list[psutil.Process]:
+        try:
+            return [*self._root.children(recursive=True), self._root]
+        except psutil.Error:
+            return []
+
+    def _strays(self) -> list[psutil.Process]:
+        """Find descendants whose parent has gone, by the scratch folder in their environment."""
+        everyone = psutil.process_iter(["environ"])
+        return [
+            each
+            for each in everyone
+            if (each.info["environ"] or {}).get("TMPDIR") == str(self._scratch)
+        ]

@@ -1,0 +1,1 @@
+"""The files that ``svmforms homework init`` starts from."""

@@ -1,0 +1,1 @@
+"""Other people's tools: notebooks to hand out, autograders and gradebooks."""

@@ -1,0 +1,78 @@
+"""A small homework, and ways to hand in answers to it."""
+
+import csv
+import json
+
+from svmforms.cli import main
+
+HOMEWORK = """title = "Homework 3"
+seed = 7
+
+[[question]]
+name = "hard"
+function = "hard"
+formulation = "hard_margin"
+points = 4
+timeout = 3
+
+[[question]]
+name = "soft"
+function = "soft"
+formulation = "soft_margin"
+points = 10
+timeout = 3
+forbidden_imports = ["json"]
+"""
+IMPORTS = "import cvxpy as cp\n"
+HARD = """def hard(X, y):
+    w, b = cp.Variable(X.shape[1]), cp.Variable()
+    return cp.Problem(cp.Minimize(cp.norm(w)), [cp.multiply(y, X @ w + b) >= 1])
+"""
+SOFT = """def soft(X, y, C):
+    w, b = cp.Variable(X.shape[1]), cp.Variable()
+    e = cp.pos(1 - cp.multiply(y, X @ w + b))
+    return cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + C * cp.sum(e)))
+"""
+RIGHT = IMPORTS + HARD + SOFT
+AVERAGED = RIGHT.replace("cp.sum(e)", "cp.mean(e)")
+
+
+def hard_that(does):
+    """Return a right file whose first function does this before anything else."""
+    return RIGHT.replace("def hard(X, y):\n", f"def hard(X, y):\n    {does}\n")
+
+
+def notebook(*cells):
+    code = [
+        {
+            "cell_type": "code",
+            "metadata": {},
+            "outputs": [],
+            "execution_count": None,
+            "source": each,
+        }
+        for each in cells
+    ]
+    return json.dumps({"cells": code, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def hand_in(folder, files, homework=HOMEWORK):
+    (folder / "homework.toml").write_text(homework, encoding="utf-8")
+    for name, content in files.items():
+        path = folder / "in" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def grade(folder, *options, place="in"):
+    words = ["grade", folder / "homework.toml", folder / place, "--out", folder / "out", *options]
+    return main([str(word) for word in words])
+
+
+def grades(folder):
+    with (folder / "out" / "grades.csv").open(encoding="utf-8", newline="") as file:
+        return {row.pop("student"): list(row.values()) for row in csv.DictReader(file)}
+
+
+def record(folder, student):
+    return json.loads((folder / "out" / "records" / f"{student}.json").read_bytes())
