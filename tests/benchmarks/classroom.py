@@ -95,12 +95,8 @@ if __name__ == "__main__":
         (seconds, peak), (theirs, totals) = ours(folder), otter(folder)
         rows = (folder / "results" / "grades.csv").read_text().splitlines()[1:]
         mine = [float(row.rpartition(",")[2]) for row in rows]
-    print(
-        f"{CORES} cores. Seconds for each submission: ours {seconds / STUDENTS:.2f}, Otter {theirs / SAMPLE:.2f}"
-    )
-    print(
-        f"Ratio {theirs / SAMPLE / (seconds / STUDENTS):.1f}. Peak for one worker: {peak / 1e6:.0f} MB"
-    )
-    print(
-        f"Totals agree for {sum(a == b for a, b in zip(mine, totals, strict=False))} of {SAMPLE}: {mine[:10]}"
-    )
+    mean, their_mean = seconds / STUDENTS, theirs / SAMPLE
+    agreed = sum(a == b for a, b in zip(mine, totals, strict=False))
+    print(f"{CORES} cores. Seconds for each submission: ours {mean:.2f}, Otter {their_mean:.2f}")
+    print(f"Ratio {their_mean / mean:.1f}. Peak for one worker: {peak / 1e6:.0f} MB")
+    print(f"Totals agree for {agreed} of {SAMPLE}. The first ten: {mine[:10]}")
