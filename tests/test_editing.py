@@ -90,6 +90,20 @@ def test_a_students_loop_is_the_soft_margin():
     assert sf.compare(own, built_in).same_classifier
 
 
+@pytest.mark.parametrize("attributes", [{"nonpos": True}, {"bounds": [-0.5, 0]}])
+def test_beta_may_carry_its_constraints_as_attributes(attributes):
+    @sf.classifier
+    def own(X, y):
+        beta0, beta = variables(X, **attributes)
+        loss = cp.sum(cp.pos(1 - cp.multiply(y, beta0 + X @ beta)))
+        return cp.Problem(cp.Minimize(loss + cp.sum_squares(beta) / 2))
+
+    least = attributes.get("bounds", [-99])[0]
+    X, y = sf.datasets.overlapping(30)
+    edited = sf.soft_margin(-X, y, C=1).subject_to(lambda v: [v.beta <= 0, v.beta >= least])
+    assert_allclose(coefficients(own(-X, y).solve()), coefficients(edited.solve()), atol=1e-10)
+
+
 def test_a_students_logistic_regression_matches_scikit_learn():
     form = on_wine(logistic, C=2)
     peer = LogisticRegression(C=2, tol=1e-12, solver="newton-cholesky").fit(form.X, form.y)

@@ -83,7 +83,7 @@ def test_two_mistakes_at_once_are_both_named():
             "but the budget is",
         ),
         (lambda X, y, C: right.dual(X @ X.T, y, 1.1 * C)[0], sf.svc_dual, 0.2, "above its bound"),
-        (lambda X, y, C: X[:17, 0], sf.soft_margin, 0, "sizes of the arrays returned are: 17"),
+        (lambda X, y, C: C * X[:17, 0], sf.soft_margin, 0, "sizes of the arrays returned are: 17"),
         (lambda X, y, C: "done", sf.soft_margin, 0, "Expected β and β₀"),
     ],
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -40,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if "run" not in options:
         parser.print_help()
         return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A user's names may not fit its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.run(options)
     except (sf.SVMFormsError, OSError) as error:

@@ -95,6 +95,7 @@ def _data(
         across = gap + np.abs(across)
     if apart and assignment.formulation in HARD:  # Some hyperplane through the origin will do.
         shift = 0.9 * gap * np.sign(shift)
+    X += rng.normal(size=p) * (0 if apart else 2)  # sideways too, or β₀ would mimic ‖β‖₁
     return X + np.outer(y * across + shift - X @ normal, normal), y
 
 

@@ -33,14 +33,9 @@ def diagnose(attempts: list[Attempt]) -> list[str]:
         matches += _matches(attempts, names, problems, flips)
         if matches and not names:  # The right problem, but for a sign. Nothing explains it better.
             break
-    # A flip is named only where it is needed.
-    fewest = min((match[1] for match in matches), default=0)
-    mistakes = [
-        name
-        for match in sorted(matches, key=lambda m: m[:3])
-        if match[1] == fewest
-        for name in match[3]
-    ]
+    # A near match, or one that needs a flip, is named only where nothing fits better.
+    matches.sort(key=lambda match: match[:3])
+    mistakes = [name for match in matches if match[:2] == matches[0][:2] for name in match[3]]
 
     if ignores(attempts, "data"):
         mistakes.append("data-ignored")

@@ -48,7 +48,8 @@ def _classifier(
     if attempt.assignment.is_dual or attempt.best is None:
         view = view_of(data)
     else:  # With more than two features, this plane is at right angles to both hyperplanes.
-        view = view_of(data, np.array([attempt.optimum[1:], attempt.best[1:]]))
+        at_mean = attempt.optimum[0] + data.X.mean(axis=0) @ attempt.optimum[1:]
+        view = view_of(data, np.array([attempt.optimum[1:], attempt.best[1:]]), at_mean)
     levels = Curved(*on_grid(f, view, steps=60))
     entries = draw_classes(ax, view.points, data)
     if np.ptp(levels.f) > 1e-3:

@@ -35,19 +35,13 @@ def judge(assignment: Assignment, cases: list[Case], answers: list[Answer]) -> R
             map(_is_flat, attempts)
         ):
             earned.append("feasible")
-    # A broken constraint is the plainest evidence, and two features make the plainest picture.
-    failed.sort(
-        key=lambda attempt: (
-            attempt.best is not None and not attempt.faults.infeasible,
-            attempt.case.X.shape[1],
-        )
-    )
-    evidence = [
-        f"It is right on {len(attempts) - len(failed)} of {len(attempts)} cases.",
-        failed[0].evidence(),
-    ]
-    drawable = [attempt for attempt in failed if attempt.best is not None]
-    return Report(name, tuple(earned), mistakes, evidence, drawable[0] if drawable else None)
+    # Show a case with something to draw: best a broken constraint, and on two features.
+    shown = min(failed, key=lambda a: (a.best is None, not a.faults.infeasible, a.case.X.shape[1]))
+    count = f"It is right on {len(attempts) - len(failed)} of {len(attempts)} cases."
+    evidence = [count, shown.evidence()]
+    unanswered = [each for each in failed if each.best is None and each is not shown]
+    evidence += [unanswered[0].evidence()] if unanswered and shown.best is not None else []
+    return Report(name, tuple(earned), mistakes, evidence, None if shown.best is None else shown)
 
 
 def _is_flat(attempt: Attempt) -> bool:

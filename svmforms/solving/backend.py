@@ -40,7 +40,7 @@ class Backend:
                 warnings.simplefilter("ignore")
                 problem.solve(solver=self.name, **self.options)
         except cp.SolverError as error:
-            if "cannot solve" in str(error):
+            if "failed" not in str(error):  # It never started.
                 raise InputError(
                     f"The solver {self.name} cannot solve this kind of problem. "
                     "Leave out solver= to use Clarabel."

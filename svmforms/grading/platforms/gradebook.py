@@ -70,7 +70,7 @@ class Gradebook:
     def doubts(self, homework: Homework) -> list[str]:
         """Warn if the gradebook's column is out of another total than the homework."""
         for row in self.rows:
-            if len(row) > self.grade_column and _key(row[0]) == "points possible":
+            if len(row) > self.grade_column and _is_points_possible(row):
                 possible = row[self.grade_column].strip().replace(",", ".")
                 if (
                     re.fullmatch(r"\d+(\.\d+)?", possible)
@@ -84,7 +84,7 @@ class Gradebook:
 
     def _ids(self, row: list[str]) -> list[str]:
         names = [_key(row[j]) for j in self.id_columns if j < len(row)]
-        return [] if row and _key(row[0]) == "points possible" else [name for name in names if name]
+        return [] if _is_points_possible(row) else [name for name in names if name]
 
 
 def read_gradebook(
@@ -141,6 +141,10 @@ def _grade_column(path: Path, header: list[str], title: str, named: str | None) 
             f"--grade-column, from: {listing(header, most=30)}."
         )
     return found[0]
+
+
+def _is_points_possible(row: list[str]) -> bool:
+    return "points possible" in map(_key, row)
 
 
 def _key(cell: str) -> str:

@@ -58,8 +58,10 @@ class Translation:
 
     def columns(self, name: str) -> Indices:
         """Return where the variable of this name sits in x."""
+        # cvxpy replaces a variable that has attributes. The stand-in keeps its id or its name.
+        ids = [variable.id for variable in self.problem.variables() if variable.name() == name]
         for variable in self._layout.variables:
-            if variable.name() == name:
+            if variable.id in ids or variable.name() == name:
                 return self._layout.var_id_to_col[variable.id] + np.arange(variable.size)
         return np.arange(0)
 
