@@ -1,7 +1,7 @@
 """Kernels: inner products in an enlarged feature space.
 
 Each is called as ``kernel(A, B)`` and returns the matrix of K(a, b), for every row a of A and b
-of B. Any function of two matrices that does so will serve as a kernel too.
+of B. A flat vector is one point. Any such function of two matrices will serve too.
 """
 
 from __future__ import annotations
@@ -27,7 +27,10 @@ KernelFunction = Callable[[Matrix, Matrix], Matrix]
 
 @dataclass(frozen=True, repr=False)
 class _Kernel:
-    def __call__(self, A: Any, B: Any) -> Matrix:
+    def __call__(self, A: Any, B: Any) -> Any:
+        if np.ndim(A) == 1 or np.ndim(B) == 1:  # A flat vector is one point, as in K(x, x′).
+            rows, columns = (0 if np.ndim(each) == 1 else slice(None) for each in (A, B))
+            return self(np.atleast_2d(A), np.atleast_2d(B))[rows, columns]
         left, right = read_features(A).values, read_features(B).values
         if left.shape[1] != right.shape[1]:
             raise InputError(

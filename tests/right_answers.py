@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 from scipy.optimize import linprog, minimize
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import make_pipeline
@@ -259,6 +260,20 @@ def libsvms_regression(X, y, epsilon, lam):
 @right("svc_dual")
 def the_dual_problem(X, y, C, kernel):
     return dual(kernel(X, X), y, C)[0]
+
+
+@right("svc_dual")
+def a_gram_matrix_pair_by_pair_with_no_psd_wrap(X, y, C, kernel):
+    K, a = np.array([[kernel(u, v) for v in X] for u in X]), cp.Variable(len(y), nonneg=True)
+    return cp.Problem(
+        cp.Maximize(cp.sum(a) - cp.quad_form(cp.multiply(a, y), K) / 2), [a <= C, a @ y == 0]
+    )
+
+
+@right("soft_margin")
+def a_table_of_coefficients(X, y, C):
+    w, b = w_then_b_by_cvxpys_default_solver(X, y, C)
+    return pd.DataFrame({"term": "x", "coefficient": [float(b), *w]})
 
 
 @right("svc_dual")

@@ -35,6 +35,13 @@ BOTH, SECOND_ONLY, NONE = ["4", "10", "14"], ["0", "10", "10"], ["0", "0", "0"]
 #: For each file: its content, its marks, and the first mistake in the first question.
 CLASS = {
     "right.py": (b"\xef\xbb\xbf" + RIGHT.replace("\n", "\r\n").encode(), BOTH, None),
+    "untidy.py": (
+        b"# caf\xe9\nfrom __future__ import annotations\n"
+        + RIGHT.replace("(X, y)", "(X: Later, y)").encode()
+        + b"for cp in 1, 2: pass",
+        BOTH,
+        None,
+    ),
     "averaged.py": (AVERAGED, ["4", "4", "8"], None),
     "loops.py": (hard_that("while True: print('x' * 999)"), SECOND_ONLY, "timed-out"),
     "crashes.py": (hard_that("import os; os.abort()"), SECOND_ONLY, "raised"),
@@ -162,7 +169,7 @@ def test_a_zip_is_read_twins_are_reported_and_names_stay_text(tmp_path, capsys):
         archive.writestr("../=<b>.py", hard_that("raise ValueError('<script>')"))
         for name in (
             "x/Ann.py",
-            "y/ann.ipynb",
+            "y/ann (1).ipynb",
             "__MACOSX/._z.py",
             ".ipynb_checkpoints/z.ipynb",
             "essay.pdf",
@@ -172,7 +179,7 @@ def test_a_zip_is_read_twins_are_reported_and_names_stay_text(tmp_path, capsys):
     assert grades(tmp_path) == {"'=<b>": SECOND_ONLY, "Ann": ["", "", ""]}
     assert "student,'@<i>,soft" in (tmp_path / "out" / "grades.csv").read_text()
     printed = capsys.readouterr().err
-    assert "2 files for this student: x/Ann.py, y/ann.ipynb" in printed
+    assert "2 files for this student: x/Ann.py, y/ann (1).ipynb" in printed
     assert "essay.pdf" in printed
     pages = [page.read_text(encoding="utf-8") for page in (tmp_path / "out").rglob("*.html")]
     assert len(pages) == 3

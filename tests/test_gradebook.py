@@ -29,7 +29,7 @@ def fill(tmp_path, content, totals, id_column=None, grade_column=None, encoding=
 
 @pytest.mark.parametrize("content", [CANVAS, "\ufeff" + CANVAS.replace("\n", "\r\n")])
 def test_canvas_is_filled_by_any_id_and_the_rest_are_listed(tmp_path, content):
-    totals = {"ANN1": 14, "twobo_LATE_102_555_hw": 8.5, "Three, Cy": 1, "nobody": 2}
+    totals = {"Ann One": 14, "twobo_LATE_102_555_hw": 8.5, "Three, Cy": 1, "nobody": 2}
     text, notes = fill(tmp_path, content, totals)
     assert text == CANVAS.replace("A,1,", "A,1,14").replace("A,2,3", "A,2,8.5")
     assert len(notes) == 4

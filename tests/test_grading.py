@@ -94,6 +94,12 @@ def test_a_mistake_on_no_list_fails_with_its_evidence(function, builder, score, 
         report.assert_passed()
 
 
+def test_a_soft_margin_is_no_hard_margin():
+    assert not grading.check(
+        lambda X, y: right.an_unsolved_problem(X, y, 10), sf.hard_margin
+    ).passed
+
+
 def test_a_wrong_result_beside_a_right_problem_is_wrong():
     def sloppy(X, y, C):
         problem, w, b, _ = right.soft(X, y, C)

@@ -95,6 +95,11 @@ def run(options: argparse.Namespace) -> None:
     )
     results, kept = grade_class(homework, submissions, out, walls, options.jobs)
 
+    warnings += [
+        f"{each.student} has no marks at all. {each.marks[0].evidence[-1]}"
+        for each in results
+        if not any(mark.passed or mark.points for mark in each.marks)
+    ]
     written = {"grades.csv": pages.grades_csv(homework, submissions, results)}
     if book is not None:
         written["gradebook.csv"], unmatched = book.filled(

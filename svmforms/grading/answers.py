@@ -14,7 +14,7 @@ import scipy.sparse
 from svmforms.arrays import Matrix, Vector
 from svmforms.fit import Fit
 from svmforms.formulation import Formulation
-from svmforms.solving.general.conic import nodes_of
+from svmforms.solving.general.conic import nodes_of, vouch_for_semidefinite_matrices
 
 MOST_ARRAYS, MOST_ENTRIES, MOST_CHARACTERS = 300, 500, 1000
 
@@ -74,6 +74,7 @@ def read_answer(result: Any, X: Matrix, dual: bool) -> Answer:
         for array in _arrays(name, part, X, dual)
     ]
     if problem is not None and not any(len(values) > 1 for _, values in own):
+        vouch_for_semidefinite_matrices(problem)
         if not problem.is_dcp():
             return Answer("not-convex", "The problem does not follow cvxpy's rules for convexity.")
         problem.solve(solver=cp.CLARABEL)
@@ -107,6 +108,11 @@ def _arrays(
         fitted = _from_estimator(part, X, dual)
         if fitted:
             return fitted
+    if hasattr(part, "select_dtypes"):  # a DataFrame, perhaps with a column of names
+        return [
+            (str(key), np.array(column, float))
+            for key, column in part.select_dtypes("number").items()
+        ]
     try:
         values = part.toarray() if scipy.sparse.issparse(part) else np.asarray(part)
         if values.dtype.kind in "iuf":

@@ -49,6 +49,11 @@ class Attempt:
         """Whether the answer is feasible and optimal, with all that came beside it."""
         return self.faults.size <= 1 and not self.extras_fault
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether the answer's f is a constant, which is feasible for no effort."""
+        return self.best is not None and bool(np.ptp(self.function()(self.case.X)) < 1e-3)
+
     @cached_property
     def intercepts(self) -> list[float]:
         """The numbers that came with a dual's α and could be its intercept."""
@@ -138,6 +143,8 @@ class Attempt:
             )
         else:
             fault = self.faults.infeasible or self.faults.suboptimal or self.extras_fault
+            if not self.assignment.is_dual and self.best[0] == 0:
+                fault += " It has no intercept, or one of exactly 0."
         settings = f" with {describe(self.case.arguments)}" if self.case.arguments else ""
         return f"On {n} points and {p} features{settings}: {fault}"
 

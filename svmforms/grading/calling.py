@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import cvxpy as cp
+from scipy.sparse.linalg import ArpackNoConvergence
 
 from svmforms.arrays import Matrix, Vector
 from svmforms.errors import NotConvexError
@@ -95,7 +96,7 @@ def _call(
 def _guarded(function: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Answer | None]:
     try:
         return function(*args, **kwargs), None
-    except (cp.DCPError, NotConvexError):
+    except (cp.DCPError, NotConvexError, ArpackNoConvergence):
         return None, Answer(
             "not-convex", "The problem does not follow cvxpy's rules for convexity."
         )

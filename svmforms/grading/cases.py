@@ -2,7 +2,7 @@
 
 The classes are uneven and lie away from the origin, so that the intercept matters. No parameter
 is near 1. The first case is repeated with each parameter changed, and then with other data, to
-show what an answer ignores. The next has more features and, for classes, no overlap.
+show what an answer ignores. The rest have more features, and in the last no classes overlap.
 """
 
 from __future__ import annotations
@@ -62,14 +62,17 @@ def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Case]:
         if cases and all(_differ(cases[0], case) for case in cases[1:]):
             break
 
-    # A hard margin has no parameter to vary, and few mistakes part ways on just two features.
-    shapes = [(n, 2, False), (n - 7, 4, True)] + [(n, 5, False)] * (assignment.formulation in HARD)
-    for rows, p, apart in shapes:
+    # Some mistakes part ways only with more features, or in other units. For a hard margin
+    # those are tiny, which a soft margin with an ordinary C gives up on.
+    shapes = [(n, 2, 1.0, False), (n - 7, 4, 1.0, True)]
+    if not assignment.is_dual:
+        shapes.insert(1, (n, 5, 0.1 if assignment.formulation in HARD else 2.0, False))
+    for rows, p, unit, apart in shapes:
         more: list[Case] = []
         while not more:
-            data = _data(assignment, rng, rows, p, majority=1, apart=apart)
-            values = _values(assignment, names, rng, data, 2) if apart else values
-            more = _solve_all(assignment, [(data, values, "data" if p == 2 else None)])
+            X, y = _data(assignment, rng, rows, p, majority=1, apart=apart)
+            values = _values(assignment, names, rng, (X, y), 2) if apart else values
+            more = _solve_all(assignment, [((unit * X, y), values, "data" if p == 2 else None)])
         cases += more
     return cases
 
@@ -82,7 +85,8 @@ def _data(
     majority: int,
     apart: bool = False,
 ) -> tuple[Matrix, Vector]:
-    normal = rng.choice([-1, 1], p) * rng.uniform(0.5, 1, p)
+    # Unequal entries, as along a diagonal the lasso and the ridge pull the same way.
+    normal = rng.choice([-1, 1], p) * rng.permutation(np.linspace(0.25, 1, p))
     normal /= np.linalg.norm(normal)
     X = rng.normal(size=(n, p))
     if not assignment.classify:
@@ -95,7 +99,8 @@ def _data(
         across = gap + np.abs(across)
     if apart and assignment.formulation in HARD:  # Some hyperplane through the origin will do.
         shift = 0.9 * gap * np.sign(shift)
-    X += rng.normal(size=p) * (0 if apart else 2)  # sideways too, or β₀ would mimic ‖β‖₁
+    elif assignment.formulation in HARD:  # Shift sideways too, or |β₀| would mimic ‖β‖₁.
+        X += 2 * rng.normal(size=p)
     return X + np.outer(y * across + shift - X @ normal, normal), y
 
 

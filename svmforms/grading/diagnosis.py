@@ -39,11 +39,12 @@ def diagnose(attempts: list[Attempt]) -> list[str]:
 
     if ignores(attempts, "data"):
         mistakes.append("data-ignored")
-    elif any(ignores(attempts, name) for name in first.case.arguments):
-        # A mistake that makes β = 0, or drops a bound, ignores the parameter as a side effect.
+    elif not first.is_flat and any(ignores(attempts, name) for name in first.case.arguments):
+        # A mistake that drops a bound ignores the parameter as a side effect.
         explained = any(misses == 0 for misses, *_ in matches)
         mistakes.insert(len(mistakes) if explained else 0, "parameter-ignored")
-    if not mistakes and any(each.answer.status in ("empty", "nothing") for each in attempts):
+    empty = [each.answer.status in ("empty", "nothing") for each in attempts]
+    if all(empty) or (any(empty) and not mistakes):  # The problem may just be unsolved.
         mistakes.append("not-finite")
     return list(dict.fromkeys(mistakes))
 

@@ -43,10 +43,11 @@ HINTS = {
     "flipped-sign": "Your f has the right shape and the wrong sign. Which way should it point?",
     "flipped-intercept": "Your slope is right. Is the intercept added or subtracted?",
     "not-convex": (
-        "cvxpy's rules reject your problem. Look for a product of variables, or a curved equality."
+        "Look for a product of variables, or a curved equality. A Gram matrix may need "
+        "cp.psd_wrap, since rounding can make it look indefinite."
     ),
     "not-finite": "Return numbers. Was the problem solved, and what was its status?",
-    "raised": "Run your function on data of another size and shape, and read the error.",
+    "raised": "Read the error. Does your code run from the top, and on data of any shape?",
     "timed-out": "Look for a loop that may never end.",
     "missing-function": "Check the function's name, and that the code which defines it runs.",
     "forbidden-import": "Write the problem yourself, without that module.",

@@ -77,7 +77,7 @@ class Primal:
         # libsvm leaves up to p + 1 points a hair inside the margin, which a high cost magnifies.
         hair = self.cost * len(theta) * 5e-4 if self.ridge and self.limit is None else 0.0
         gap = (value - best - hair) / max(
-            abs(best), 0.01 * scale[1:] @ scale[1:] * (self.ridge or self.lasso or 1)
+            abs(best), 0.01 * float(scale[1:] @ scale[1:]) * (self.ridge or self.lasso or 1)
         )
         # With no ridge term, an answer far from our β can be just as good.
         distance = self.distance(theta, optimum, scale) if self.ridge else 0.0

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from svmforms.grading.answers import FAILURES, Answer
 from svmforms.grading.assignment import Assignment
 from svmforms.grading.attempts import Attempt
@@ -32,7 +30,7 @@ def judge(assignment: Assignment, cases: list[Case], answers: list[Answer]) -> R
     if all(attempt.best is not None for attempt in attempts) and not ignores(attempts, "data"):
         earned.append("answers")
         if not any(attempt.faults.infeasible for attempt in attempts) and not all(
-            map(_is_flat, attempts)
+            attempt.is_flat for attempt in attempts
         ):
             earned.append("feasible")
     # Show a case with something to draw: best a broken constraint, and on two features.
@@ -42,8 +40,3 @@ def judge(assignment: Assignment, cases: list[Case], answers: list[Answer]) -> R
     unanswered = [each for each in failed if each.best is None and each is not shown]
     evidence += [unanswered[0].evidence()] if unanswered and shown.best is not None else []
     return Report(name, tuple(earned), mistakes, evidence, None if shown.best is None else shown)
-
-
-def _is_flat(attempt: Attempt) -> bool:
-    """Say whether the answer's f is a constant, which is feasible for no effort."""
-    return bool(np.ptp(attempt.function()(attempt.case.X)) < 1e-3)

@@ -5,6 +5,7 @@ each step: first the submission's statements, then the questions.
 """
 
 from __future__ import annotations
+import __future__
 
 import json
 import os
@@ -57,26 +58,46 @@ def main() -> None:
     namespace = vars(module)
     shell = _Shell(namespace)
     namespace.update(get_ipython=lambda: shell, display=lambda *args, **kwargs: None)
+    script = _Script(namespace)
     print("{}", file=channel)
     for step in job["steps"]:
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002  (the generator that students use)
-        reply = _run(step, namespace) if "code" in step else _ask(step, namespace)
+        reply = script.run(step) if "code" in step else script.ask(step)
         print(json.dumps(reply), file=channel)
     os._exit(0)  # without waiting for any thread that the submission started
 
 
-def _run(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
-    try:
-        padded = "\n" * (step["line"] - 1) + step["code"]
-        exec(
-            compile(padded, f"<submission, {step['place']}>", "exec", dont_inherit=True), namespace
-        )
-    except SyntaxError as error:
-        return {"error": f"SyntaxError: {error.msg} ({step['place']}, line {error.lineno})"}
-    except BaseException as error:
-        return {"error": explain(error)}
-    return {"error": ""}
+class _Script:
+    """Runs statements one at a time, as if they were one file."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._flags = 0
+        self._modules: dict[str, Any] = {}
+
+    def run(self, step: dict[str, Any]) -> dict[str, Any]:
+        try:
+            padded = "\n" * (step["line"] - 1) + step["code"]
+            code = compile(padded, f"<submission, {step['place']}>", "exec", self._flags, True)
+            self._flags |= code.co_flags & __future__.annotations.compiler_flag
+            exec(code, self._namespace)
+        except SyntaxError as error:
+            return {"error": f"SyntaxError: {error.msg} ({step['place']}, line {error.lineno})"}
+        except BaseException as error:
+            return {"error": explain(error)}
+        names = self._namespace.items()
+        self._modules |= {name: value for name, value in names if type(value) is types.ModuleType}
+        return {"error": ""}
+
+    def ask(self, step: dict[str, Any]) -> dict[str, Any]:
+        reply = _ask(step, self._namespace)
+        lost = any(self._namespace.get(name) is not each for name, each in self._modules.items())
+        if lost and reply["answers"][0]["status"] == "raised":
+            # A later scratch cell has reused a name such as cp. The function worked before that.
+            self._namespace.update(self._modules)
+            return _ask(step, self._namespace)
+        return reply
 
 
 def _ask(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +107,7 @@ def _ask(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     for X, y, arguments in step["calls"][mode]:
         if "kernel" in arguments:
             gamma = arguments["kernel"]
-            arguments["kernel"] = kernels.linear() if gamma is None else kernels.rbf(gamma)
+            arguments = arguments | {"kernel": kernels.rbf(gamma) if gamma else kernels.linear()}
         calls.append((np.array(X), np.array(y), arguments))
     try:
         answers = answer_all(function, calls, step["dual"], step["forbidden"])

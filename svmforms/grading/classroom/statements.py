@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import importlib.util
+import io
 import json
 import re
 import warnings
@@ -36,13 +36,12 @@ def statements_of(submission: Submission) -> list[Statement]:
     """Return the submission's code, in order. Some of it may have syntax errors."""
     if submission.file.lower().endswith(".ipynb"):
         blocks = _cells(submission.content)
+    elif b"\0" in submission.content:
+        raise Unreadable("The file is not text in UTF-8. Save it again with that encoding.")
     else:
-        try:
-            blocks = [("the file", importlib.util.decode_source(submission.content))]
-        except (SyntaxError, UnicodeDecodeError, LookupError):
-            raise Unreadable(
-                "The file is not in UTF-8. Save it again with that encoding."
-            ) from None
+        # A stray byte in a comment need not cost the marks.
+        text = io.TextIOWrapper(io.BytesIO(submission.content), "utf-8-sig", "replace").read()
+        blocks = [("the file", text)]
     with warnings.catch_warnings(action="ignore"):
         return [statement for place, code in blocks for statement in _split(place, code)]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import unicodedata
 import zipfile
 import zlib
@@ -44,7 +45,10 @@ def find_submissions(place: Path) -> tuple[list[Submission], list[str]]:
             ignored.append(str(path))
             continue
         student = unicodedata.normalize("NFC", path.stem).strip() or path.name
-        by_student[student.casefold()].append(_read(student, str(path), file))
+        # A browser names a second download "amy (1)".
+        by_student[re.sub(r" ?\(\d\)$", "", student.casefold())].append(
+            _read(student, str(path), file)
+        )
     if not by_student:
         raise InputError(
             f"{place} holds no .py or .ipynb file. Pass the folder or zip of submissions."

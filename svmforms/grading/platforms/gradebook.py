@@ -37,6 +37,7 @@ class Gradebook:
             for name in self._ids(row):
                 by_id[name].add(k)
                 by_id[name.partition("@")[0]].add(k)  # an e-mail address's own part
+                by_id[" ".join(name.split(", ")[::-1])].add(k)  # "Last, First" as "First Last"
 
         found = {}
         for student in totals:

@@ -32,7 +32,7 @@ class Translation:
     """A cvxpy problem in the standard form, and the way back to its own variables."""
 
     def __init__(self, problem: cp.Problem) -> None:
-        _vouch_for_semidefinite_matrices(problem)
+        vouch_for_semidefinite_matrices(problem)
         _require_convex(problem)
         self.problem = problem
         try:
@@ -84,7 +84,7 @@ def nodes_of(problem: cp.Problem) -> Iterator[Any]:
         pending += node.args
 
 
-def _vouch_for_semidefinite_matrices(problem: cp.Problem) -> None:
+def vouch_for_semidefinite_matrices(problem: cp.Problem) -> None:
     """Mark each quadratic form that is convex but for rounding, which cvxpy's own test refuses."""
     for node in nodes_of(problem):
         if type(node).__name__ == "QuadForm" and isinstance(node.args[1], cp.Constant):
