@@ -163,6 +163,12 @@ def half_the_squared_norm(X, y):
 
 
 @right("hard_margin")
+def no_hinge_loss_at_all(X, y):
+    w, b = plane(X)
+    return cp.Problem(cp.Minimize(cp.sum_squares(w)), [hinge(X, y, w, b) <= 0])
+
+
+@right("hard_margin")
 def the_plain_norm_class_by_class(X, y):
     w, b = plane(X)
     return cp.Problem(cp.Minimize(cp.norm(w)), [X[y > 0] @ w + b >= 1, X[y < 0] @ w + b <= -1])

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 import svmforms as sf
 from svmforms import grading
 from svmforms.grading.assignment import DUALS, PRIMALS, Assignment
-from svmforms.grading.cases import make_cases
+from svmforms.grading.battery import make_cases
 from svmforms.grading.variants import right_problem, wrong_problems
 
 #: Each mistake once, on the first formulation that has it. `make fairness` runs them all.

@@ -14,6 +14,7 @@ import scipy.sparse
 from svmforms.arrays import Matrix, Vector
 from svmforms.fit import Fit
 from svmforms.formulation import Formulation
+from svmforms.solving.backend import Backend
 from svmforms.solving.general.conic import nodes_of, vouch_for_semidefinite_matrices
 
 MOST_ARRAYS, MOST_ENTRIES, MOST_CHARACTERS = 300, 500, 1000
@@ -77,7 +78,8 @@ def read_answer(result: Any, X: Matrix, dual: bool) -> Answer:
         vouch_for_semidefinite_matrices(problem)
         if not problem.is_dcp():
             return Answer("not-convex", "The problem does not follow cvxpy's rules for convexity.")
-        problem.solve(solver=cp.CLARABEL)
+        if Backend().run(problem) == cp.SOLVER_ERROR:  # as on a right problem with no interior
+            problem.solve(solver=cp.SCS, eps=1e-8)
         if problem.status not in cp.settings.SOLUTION_PRESENT:
             status = "unbounded" if problem.status.startswith("unbounded") else "infeasible"
             return Answer(status, f"The problem is {status}.", [], True, has_square)

@@ -31,7 +31,7 @@ class Attempt:
         if assignment.is_dual:
             self.optimum, found = fit.alpha, readings.multipliers(answer, assignment, case)
         else:
-            self.optimum = np.r_[fit.beta0, fit.beta] / getattr(fit, "_level", 1.0)
+            self.optimum = case.plane
             found = readings.hyperplanes(answer, assignment, case)
         # Written as "below", so that NaN is left out.
         self.readings = [point for point in found if np.all(np.abs(point) < 1e50)]

@@ -41,6 +41,12 @@ class Case:
     optimum: Fit
 
     @property
+    def plane(self) -> Vector:
+        """The optimal (β₀, β), with a classifier's margins at ±1."""
+        fit = self.optimum
+        return np.r_[fit.beta0, fit.beta] / getattr(fit, "_level", 1.0)
+
+    @property
     def kernel(self) -> Any:
         """The kernel of a dual."""
         if "gamma" in self.arguments:
@@ -48,9 +54,8 @@ class Case:
         return self.arguments.get("kernel", kernels.linear())
 
 
-def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Case]:
+def draw_cases(assignment: Assignment, mode: str, rng: np.random.Generator) -> list[Case]:
     """Draw until every case is a telling one."""
-    rng = np.random.default_rng(seed)
     names = assignment.parameters(mode)
     n = 30 if assignment.is_dual else 50
     while True:

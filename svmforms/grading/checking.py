@@ -21,8 +21,8 @@ from svmforms.definition import definition_of
 from svmforms.errors import InputError
 from svmforms.grading.answers import Answer
 from svmforms.grading.assignment import DUALS, PRIMALS, Assignment
+from svmforms.grading.battery import make_cases
 from svmforms.grading.calling import TimeIsUp, answer_all, mode_of
-from svmforms.grading.cases import make_cases
 from svmforms.grading.report import Report
 from svmforms.grading.verdict import judge
 from svmforms.parameters import POSITIVE, whole_number

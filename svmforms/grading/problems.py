@@ -95,7 +95,8 @@ class Primal:
         else:
             short = self.margin - cp.multiply(self.y, f)
         if self.slack == "shared":
-            loss = cp.pos(cp.max(short))
+            # Bounding the positive part by 0 would leave a solver no interior to move in.
+            loss = cp.max(short) if self.limit == 0 else cp.pos(cp.max(short))
         else:
             each = short if self.slack == "negative" else cp.pos(short)
             counts = np.repeat([np.sum(self.y > 0), np.sum(self.y < 0)], len(self.y))

@@ -106,4 +106,4 @@ def _with_differences(parts: list) -> list:
 def _from_dual(alpha: Vector, assignment: Assignment, case: Case) -> Vector:
     """Read a dual that was written for a primal question: β = Σαyx, with the best intercept."""
     beta = (alpha * case.y if assignment.classify else alpha) @ case.X
-    return np.r_[case.optimum.beta0 / getattr(case.optimum, "_level", 1.0), beta]
+    return np.r_[case.plane[0], beta]

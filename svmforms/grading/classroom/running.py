@@ -10,7 +10,8 @@ from typing import Any
 
 from svmforms.errors import SVMFormsError
 from svmforms.grading.answers import FAILURES, MOST_CHARACTERS, Answer
-from svmforms.grading.cases import Case, make_cases
+from svmforms.grading.battery import make_cases
+from svmforms.grading.cases import Case
 from svmforms.grading.classroom.homework import Homework, Question
 from svmforms.grading.classroom.process import Child, Stopped
 from svmforms.grading.classroom.sandbox import Sandbox
