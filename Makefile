@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test platforms lint bench fairness bench-grading
+.PHONY: demo lab test course platforms lint bench fairness bench-grading
 
 demo: $(VENV)/.core
 	$(BIN)/svmforms compare
 
+lab: $(VENV)/.notebooks
+	$(BIN)/jupyter lab notebooks
+
 test: $(VENV)/.test
 	$(BIN)/python -m pytest
+
+course: $(VENV)/.course
+	$(BIN)/python -m pytest -m 'notebooks or browser'
 
 platforms: $(VENV)/.platforms
 	$(BIN)/python -m pytest -m platforms
