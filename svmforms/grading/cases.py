@@ -153,9 +153,16 @@ def _solve_all(assignment: Assignment, plans: list[Any]) -> list[Case]:
 
 
 def _is_fair(assignment: Assignment, fit: Fit) -> bool:
-    """Say whether an α lies clearly between its bounds. Many right answers find β₀ from one."""
+    """Say whether a right answer can be expected to find this optimum.
+
+    Many find β₀ from an α that lies clearly between its bounds. A budget near the top of its
+    range leaves a β so small that a solver's default tolerance swallows it.
+    """
     if assignment.formulation in ("hinge_lasso", "hinge_elastic_net", *HARD):
         return True
+    spread = np.std(fit._f(fit._data.X)) / getattr(fit, "_level", 1.0)
+    if assignment.formulation in BUDGET and spread < 0.15:
+        return False
     share = np.abs(fit.alpha[fit._overshoot == 0]) / np.abs(fit.alpha).max()
     return len(share) > 0 and bool(0.02 < share.min() < 0.9)
 
