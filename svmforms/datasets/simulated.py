@@ -1,4 +1,4 @@
-"""Seeded toy data: two features with labels of ±1, or a curve for regression."""
+"""Seeded toy data: two classes with labels of ±1, or a curve for regression."""
 
 from __future__ import annotations
 
@@ -9,6 +9,14 @@ from svmforms.parameters import NON_NEGATIVE, POSITIVE, whole_number
 
 #: Turns (across the boundary, along it) into (x1, x2), so that the boundary is a diagonal.
 TILT = np.array([[1.0, 1.0], [-1.0, 1.0]]) / np.sqrt(2)
+
+#: The centres of `clusters`: five for class −1, and five for class +1.
+CENTRES = np.array(
+    [
+        [[-2.0, -0.6], [-0.7, -1.3], [0.0, 0.5], [0.8, -1.4], [2.2, -0.3]],
+        [[-2.0, 1.1], [-1.0, 0.2], [-0.2, 1.9], [1.1, 0.1], [1.7, 1.3]],
+    ]
+)
 
 
 def separable(n: int = 40, *, gap: float = 1.5, seed: int = 0) -> tuple[Matrix, Indices]:
@@ -146,6 +154,72 @@ def xor(n: int = 100, *, noise: float = 0.3, seed: int = 0) -> tuple[Matrix, Ind
     rng, y = _start(n, seed)
     x1 = np.where(np.arange(n) % 2, 1.0, -1.0)
     return rng.normal(np.column_stack([x1, x1 * y]), NON_NEGATIVE.check("noise", noise)), y
+
+
+def clusters(n: int = 200, *, noise: float = 0.45, seed: int = 0) -> tuple[Matrix, Indices]:
+    """Draw each class from five overlapping clusters, so that the best boundary winds.
+
+    The centres are the same for every seed, so another seed gives a test set.
+
+    Parameters
+    ----------
+    n : int
+        The number of points, split evenly between the classes.
+    noise : float
+        The standard deviation of each cluster.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    X, y : ndarray
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.clusters(noise=0)
+    >>> len(np.unique(X, axis=0))
+    10
+    """
+    rng, y = _start(n, seed)
+    centres = CENTRES[(y > 0).astype(int), rng.integers(CENTRES.shape[1], size=n)]
+    return rng.normal(centres, NON_NEGATIVE.check("noise", noise)), y
+
+
+def shell(n: int = 200, *, noise_features: int = 0, seed: int = 0) -> tuple[Matrix, Indices]:
+    """Draw a cloud in four dimensions (class −1), and a shell round it (class +1).
+
+    Both classes are four standard normals, but the shell keeps only the draws whose squared
+    length is between 9 and 16. This is the "skin of the orange" of Hastie, Tibshirani and
+    Friedman, *The Elements of Statistical Learning*, section 12.3.4.
+
+    Parameters
+    ----------
+    n : int
+        The number of points, split evenly between the classes.
+    noise_features : int
+        How many more standard normal columns to add. They say nothing about the class, and
+        leave the first four as they were.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    X, y : ndarray
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.shell(noise_features=6)
+    >>> X.shape, bool((np.sum(X[y > 0, :4] ** 2, axis=1) >= 9).all())
+    ((200, 10), True)
+    """
+    rng, y = _start(n, seed)
+    extra = whole_number("noise_features", noise_features, 0)
+    cloud, kept = rng.normal(size=(np.sum(y < 0), 4)), np.zeros((0, 4))
+    while len(cloud) + len(kept) < n:  # About one draw in 17 lands in the shell.
+        draws = rng.normal(size=(10 * n, 4))
+        squared_length = np.sum(draws**2, axis=1)
+        kept = np.vstack([kept, draws[(squared_length >= 9) & (squared_length <= 16)]])
+    return np.hstack([np.vstack([cloud, kept])[:n], rng.normal(size=(n, extra))]), y
 
 
 def noisy_curve(n: int = 80, *, noise: float = 0.2, seed: int = 0) -> tuple[Matrix, Vector]:
