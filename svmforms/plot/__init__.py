@@ -6,18 +6,24 @@ alone. Where a fit is wanted, a formulation will do, and is solved.
 
 from svmforms.plot.classification import boundary
 from svmforms.plot.curves import cross_validation, losses, path
+from svmforms.plot.data import scatter
+from svmforms.plot.duality import multipliers
 from svmforms.plot.geometry import hulls
 from svmforms.plot.regression import tube
 from svmforms.plot.several import coefficients, overlay, side_by_side
+from svmforms.plot.space import boundary_3d
 
 __all__ = [
     "boundary",
+    "boundary_3d",
     "coefficients",
     "cross_validation",
     "hulls",
     "losses",
+    "multipliers",
     "overlay",
     "path",
+    "scatter",
     "side_by_side",
     "tube",
 ]

@@ -222,5 +222,5 @@ def _place(ax: Axes, values: list[Any]) -> np.ndarray:
             ax.set_xscale("log")
         return x
     names = list(dict.fromkeys(map(short, values)))
-    ax.set_xticks(range(len(names)), names, parse_math=False, rotation=20, ha="right")
+    ax.set_xticks(range(len(names)), names, rotation=20, ha="right", **style.LITERAL)
     return np.array([names.index(short(value)) for value in values], dtype=float)

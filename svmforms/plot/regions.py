@@ -15,6 +15,8 @@ from svmforms.plot.levels import on_grid
 from svmforms.plot.points import draw_classes, draw_support, support_count
 from svmforms.plot.view import view_of
 
+SLICE_NOTE = "regions are a slice through the mean"
+
 
 def draw_regions(ax: Axes, fit: MulticlassFit) -> dict[str, Any]:
     """Draw one panel, and return the entries of its legend."""
@@ -30,7 +32,7 @@ def draw_regions(ax: Axes, fit: MulticlassFit) -> dict[str, Any]:
     wrong = fit.predict(data.features.values) != data.target
     entries = draw_classes(ax, view.points, data, np.where(wrong, MISCLASSIFIED, OUTSIDE))
     entries |= draw_support(ax, view.points, fit.support)
-    sliced = "\nregions are a slice through the mean" * (len(data.features.names) > 2)
+    sliced = f"\n{SLICE_NOTE}" * (len(data.features.names) > 2)
     count = support_count(fit.support, all(each.certificate.ok for each in fit.fits))
     view.frame(ax, f"{title(first.name, first.parameters)}\n{fit.name}, {count}{sliced}")
     return entries

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
 from svmforms.common_scale import common_scale
@@ -23,7 +25,7 @@ from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
 from svmforms.plot.levels import levels_of
 from svmforms.plot.points import draw_classes
-from svmforms.plot.regions import draw_regions
+from svmforms.plot.regions import SLICE_NOTE, draw_regions
 from svmforms.plot.regression import draw_tube, fitted_curve
 from svmforms.plot.view import view_of
 
@@ -37,7 +39,11 @@ class _ShownOnce(Figure):
         return super()._repr_html_()
 
 
-def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = None) -> Figure:
+def side_by_side(
+    *fits: Fit | Formulation | Comparison,
+    columns: int | None = None,
+    labels: Sequence[str] | None = None,
+) -> Figure:
     """Draw each fit in a panel of its own, with one legend for all.
 
     Parameters
@@ -46,6 +52,8 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
         A formulation with no solution gets a panel that says why.
     columns : int, optional
         The number of panels in a row. By default at most four.
+    labels : sequence of str, optional
+        A name for each panel, in place of the builder's name and parameters.
 
     Returns
     -------
@@ -62,37 +70,32 @@ def side_by_side(*fits: Fit | Formulation | Comparison, columns: int | None = No
     items: list[Any] = []
     for given in fits or gather(()):
         items += [given] if isinstance(given, many) else gather((given,))
+    names = None if labels is None else _checked(labels, len(items))
     if columns is None:
         columns = math.ceil(len(items) / math.ceil(len(items) / 4))
     rows = math.ceil(len(items) / whole_number("columns", columns, 1))
     figure = plt.figure(
         figsize=(max(4.6 * columns, 6), 4.6 * rows + 0.8),
-        layout="constrained",
+        layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.08),
         FigureClass=_ShownOnce,
     )
     entries: dict[str, Any] = {}
     for position, item in enumerate(items, start=1):
         ax = figure.add_subplot(rows, columns, position)
-        if isinstance(item, many):
-            entries |= draw_regions(ax, item if isinstance(item, MulticlassFit) else item.solve())
-            continue
-        fit, note = attempt(item)
-        if isinstance(fit, ClassifierFit):
-            entries |= draw_boundary(ax, fit)
-        elif isinstance(fit, RegressorFit):
-            entries |= draw_tube(ax, fit)
-        else:
-            _draw_failure(ax, item, note)
-    across = 9 if columns > 2 else 2 * columns + 1
-    style.add_legend(
-        figure, entries, loc="outside lower center", ncols=across, frameon=False, fontsize="large"
-    )
+        entries |= _draw_panel(ax, item)
+        if names is not None:
+            _rename(ax, names[position - 1])
+    if entries:
+        style.legend_below(figure, entries)
     figure.draw_without_rendering()  # With fixed aspects, the layout needs two passes to settle.
     return figure
 
 
 def overlay(
-    *fits: Fit | Formulation | Comparison, ax: Axes | None = None, margins: bool = False
+    *fits: Fit | Formulation | Comparison,
+    ax: Axes | None = None,
+    margins: bool = False,
+    labels: Sequence[str] | None = None,
 ) -> Axes:
     """Draw several boundaries, or regression lines, over one set of points.
 
@@ -108,6 +111,8 @@ def overlay(
         Where to draw. By default a new figure.
     margins : bool
         Whether to add each fit's margins or tube, in thin lines.
+    labels : sequence of str, optional
+        A name for each fit in the legend. By default the builder's name and parameters.
 
     Returns
     -------
@@ -120,7 +125,7 @@ def overlay(
     >>> [line.get_label() for line in ax.lines]
     ['hard_margin', 'soft_margin with C=1']
     """
-    named = _named_fits(fits)
+    named = _named_fits(fits, labels)
     if len({fit._data.features.names for fit in named.values()}) > 1:
         raise InputError(
             "These fits have different features, or a different order of them, so they share "
@@ -137,7 +142,11 @@ def overlay(
     return axes
 
 
-def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) -> Axes:
+def coefficients(
+    *fits: Fit | Formulation | Comparison,
+    ax: Axes | None = None,
+    labels: Sequence[str] | None = None,
+) -> Axes:
     """Draw the coefficients as bars, on the common scale of `compare`, marking exact zeros.
 
     Parameters
@@ -145,6 +154,8 @@ def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) 
     *fits : Fit, Formulation or Comparison
     ax : Axes, optional
         Where to draw. By default a new figure.
+    labels : sequence of str, optional
+        A name for each fit in the legend. By default the builder's name and parameters.
 
     Returns
     -------
@@ -157,7 +168,7 @@ def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) 
     >>> ax.get_yticklabels()[0].get_text()
     'Alcohol'
     """
-    named = _named_fits(fits)
+    named = _named_fits(fits, labels)
     for name, fit in named.items():
         if not hasattr(fit, "beta"):
             raise InputError(f"{name} has a kernel, and so no coefficients. Use a basis instead.")
@@ -187,17 +198,49 @@ def coefficients(*fits: Fit | Formulation | Comparison, ax: Axes | None = None) 
             zorder=3,
             clip_on=False,
         )
-    axes.set_yticks(range(len(features)), features, parse_math=False)
+    axes.set_yticks(range(len(features)), features, **style.LITERAL)
     axes.set_ylim(len(features) - 0.5, -0.5)
     style.label(axes, "coefficient", "feature")
-    axes.set_title(textwrap.fill(scale, 70), fontsize="medium", parse_math=False)
+    axes.set_title(textwrap.fill(scale, 70), fontsize="medium", **style.LITERAL)
     style.panel_legend(axes, entries, beside=ax is None)
     return axes
 
 
-def _named_fits(items: tuple[Any, ...]) -> dict[str, Any]:
+def _draw_panel(ax: Axes, item: Any) -> dict[str, Any]:
+    if isinstance(item, MulticlassFit | MulticlassFormulation):
+        return draw_regions(ax, item if isinstance(item, MulticlassFit) else item.solve())
+    fit, note = attempt(item)
+    if isinstance(fit, ClassifierFit):
+        return draw_boundary(ax, fit)
+    if isinstance(fit, RegressorFit):
+        return draw_tube(ax, fit)
+    _draw_failure(ax, item, note)
+    return {}
+
+
+def _rename(ax: Axes, name: str) -> None:
+    """Replace the name in a panel's title, and keep what it says of the fit."""
+    lines = ax.get_title().splitlines()
+    kept = lines[-2:] if lines[-1] == SLICE_NOTE else lines[-1:]
+    ax.title.set_text("\n".join([name, *kept]))
+
+
+def _checked(labels: Any, count: int) -> list[str]:
+    names = [str(each) for each in labels] if np.ndim(labels) == 1 else [str(labels)]
+    if len(names) != count or len(set(names)) != count:
+        raise InputError(f"labels must give each fit a name of its own: a list of {count}.")
+    return names
+
+
+def _named_fits(items: tuple[Any, ...], labels: Sequence[str] | None) -> dict[str, Any]:
     """Solve the items, and give each a name of its own for the legend."""
     fits = [style.solved(item, Fit) for item in gather(items)]
+    names = _default_names(fits) if labels is None else _checked(labels, len(fits))
+    doubts = ["" if fit.certificate.ok else " (NOT certified)" for fit in fits]
+    return {name + doubt: fit for name, doubt, fit in zip(names, doubts, fits, strict=True)}
+
+
+def _default_names(fits: list[Fit]) -> list[str]:
     names = [title(fit.name, fit.parameters) for fit in fits]
     if len(set(names)) < len(names):
         names = [
@@ -205,8 +248,7 @@ def _named_fits(items: tuple[Any, ...]) -> dict[str, Any]:
         ]
     if len({len(fit.alpha) for fit in fits}) > 1:
         names = [f"{name}, n={len(fit.alpha)}" for name, fit in zip(names, fits, strict=True)]
-    doubts = ["" if fit.certificate.ok else " (NOT certified)" for fit in fits]
-    return {name + doubt: fit for name, doubt, fit in zip(names, doubts, fits, strict=True)}
+    return names
 
 
 def _line_look(position: int, count: int) -> dict[str, Any]:
@@ -276,7 +318,7 @@ def _draw_failure(ax: Axes, form: Formulation, reason: str) -> None:
     data, heading = data_of(form), f"{title(form.name, form.parameters)}\nno solution"
     if data.classes is None:
         ax.set_axis_off()
-        ax.set_title(heading, parse_math=False)
+        ax.set_title(heading, **style.LITERAL)
     else:
         view = view_of(data)
         draw_classes(ax, view.points, data)
@@ -284,5 +326,5 @@ def _draw_failure(ax: Axes, form: Formulation, reason: str) -> None:
     box = {"facecolor": "white", "edgecolor": style.GREY, "alpha": 0.92}
     ax.text(
         0.5, 0.03, textwrap.fill(reason, 46), transform=ax.transAxes, ha="center", va="bottom",
-        fontsize="small", bbox=box, parse_math=False, zorder=6,
+        fontsize="small", bbox=box, zorder=6, **style.LITERAL,
     )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from typing import Any, TypeVar
 
@@ -26,6 +27,9 @@ CENTRE_LINE: dict[str, Any] = {"color": INK, "linewidth": 2.0, "zorder": 2}
 EDGE_LINE: dict[str, Any] = {"color": INK, "linewidth": 1.1, "linestyle": (0, (5, 3)), "zorder": 2}
 SLACK_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "zorder": 1.5}
 RING: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.9, "zorder": 4}
+
+#: For any text that may hold the user's names, which neither mathtext nor TeX must read.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
@@ -74,22 +78,28 @@ def series_look(position: int) -> dict[str, Any]:
 
 def label(ax: Axes, x: str, y: str, title: str | None = None) -> None:
     """Name the axes. The user's names stay text, whatever dollar signs they hold."""
-    ax.set_xlabel(x, parse_math=False, fontsize="large")
-    ax.set_ylabel(y, parse_math=False, fontsize="large")
+    ax.set_xlabel(x, fontsize="large", **LITERAL)
+    ax.set_ylabel(y, fontsize="large", **LITERAL)
     if title is not None:
-        lines = [
-            textwrap.fill(line, 54, break_long_words=False) if "=" in line else line
-            for line in title.splitlines()
-        ]
-        ax.set_title("\n".join(lines), parse_math=False)
+        name, *facts = title.split("\n")
+        wrapped = textwrap.fill(name, 54, break_long_words=False)
+        ax.set_title("\n".join([wrapped, *facts]), **LITERAL)
 
 
 def add_legend(owner: Axes | Figure, entries: dict[str, Any], **place: Any) -> None:
     """Add a legend of these labels and handles."""
-    labels = [textwrap.fill(text, 38, break_long_words=False) for text in entries]
-    legend = owner.legend(list(entries.values()), labels, **place)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    # The words go in afterwards, as matplotlib before 3.10 drops a label that starts with "_".
+    legend = owner.legend(list(entries.values()), ["label"] * len(entries), **place)
+    for text, words in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=textwrap.fill(words, 38, break_long_words=False), **LITERAL)
+
+
+def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
+    """Put one legend under all the panels, in as few rows as fit, and of even length."""
+    most = max(1, int(figure.get_figwidth() * 5.5 / plt.rcParams["font.size"]))
+    columns = math.ceil(len(entries) / math.ceil(len(entries) / most))
+    place = {"loc": "outside lower center", "ncols": columns, "columnspacing": 1.4}
+    add_legend(figure, entries, frameon=False, fontsize="large", **place)
 
 
 def panel_legend(ax: Axes, entries: dict[str, Any], beside: bool) -> None:

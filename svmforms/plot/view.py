@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from svmforms.arrays import Matrix, Vector
 from svmforms.dataset import Dataset, Scaling
-from svmforms.plot.style import GREY, label
+from svmforms.plot.style import GREY, LITERAL, label
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class View:
                 note = "The features differ greatly in size.\nstandardize=True evens them out."
                 ax.text(0.5, 0.97, note, transform=ax.transAxes, ha="center", va="top", color=GREY)
         else:
-            ax.set_yticks(range(len(self.rows)), list(map(str, self.rows)), parse_math=False)
+            ax.set_yticks(range(len(self.rows)), list(map(str, self.rows)), **LITERAL)
 
 
 def view_of(data: Dataset, normals: Matrix | None = None, f_at_mean: float = 0.0) -> View:

@@ -1,0 +1,116 @@
+"""A hyperplane among three features."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.errors import InputError
+from svmforms.fit import ClassifierFit, Fit
+from svmforms.formulation import Formulation
+from svmforms.plot import style
+from svmforms.plot.points import draw_classes, heading
+
+#: The corners of the unit cube, and its twelve edges as pairs of them.
+CORNERS = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
+EDGES = [(a, b) for a, b in itertools.combinations(CORNERS, 2) if np.sum(a != b) == 1]
+ELEVATION = 12  # degrees
+SHEET: dict[str, Any] = {"facecolor": to_rgba(style.GREY, 0.25), "edgecolor": style.INK}
+
+
+def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+    """Draw a classifier with three coefficients, as a plane among its points.
+
+    With a basis, the axes are its three columns: the space in which the boundary is flat. The
+    view is nearly along the plane, so that both sides show. ``ax.view_init`` turns it.
+
+    Parameters
+    ----------
+    fit : ClassifierFit or Formulation
+    ax : Axes, optional
+        Where to draw, made with ``projection="3d"``. By default a new figure.
+    legend : bool
+        Whether to add the legend.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.wine(classes=[1, 2], features=["Proline", "Alcohol", "Ash"])
+    >>> sf.plot.boundary_3d(sf.soft_margin(X, y, C=1, standardize=True)).get_zlabel()
+    'Ash'
+    """
+    solved = style.solved(fit, ClassifierFit)
+    if len(getattr(solved, "beta", ())) != 3:
+        raise InputError(
+            "boundary_3d needs three features, or a basis of three columns, and no kernel. "
+            "Draw any other classifier with sf.plot.boundary."
+        )
+    if ax is not None and ax.name != "3d":
+        raise InputError('These axes are flat. Make them with projection="3d".')
+    axes = ax or plt.figure(figsize=(8.4, 5.8)).add_axes((0, 0.04, 0.74, 0.86), projection="3d")
+    entries = draw_in_space(axes, solved)
+    if legend:
+        style.panel_legend(axes, entries, beside=ax is None)
+    return axes
+
+
+def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
+    """Draw one panel, and return the entries of its legend."""
+    data = fit._data
+    points = data.x_scaling.undo(data.X)
+    span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1.0)
+    low, size = points.min(axis=0) - 0.05 * span, 1.1 * span
+    entries = draw_classes(ax, points, data)
+    for collection in ax.collections:
+        collection.set_depthshade(False)
+
+    # On the unit cube that stands for the frame, f = height + slope·place.
+    height = fit._f(data.x_scaling.apply(low)[None])[0]
+    slope = fit.beta / data.x_scaling.sd * size
+    outline = _cut(height, slope)
+    if len(outline):
+        ax.add_collection3d(Poly3DCollection([low + outline * size], label="hyperplane", **SHEET))
+        entries["hyperplane"] = Patch(**SHEET)
+        ax.view_init(ELEVATION, _azimuth(slope))
+
+    (xlim, ylim, zlim), (x, y, z) = zip(low, low + size, strict=True), data.names
+    ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
+    ax.set_box_aspect((1, 1, 1))
+    ax.locator_params(nbins=4)
+    style.label(ax, x, y, heading(fit, f"M = {fit.margin:.4g}"))
+    ax.set_zlabel(z, fontsize="large", **style.LITERAL)
+    return entries
+
+
+def _cut(height: float, slope: Vector) -> Matrix:
+    """Return the corners, in order, of the polygon in which f = 0 cuts the unit cube."""
+    ends = [(a, b, height + a @ slope, height + b @ slope) for a, b in EDGES]
+    found = np.array(
+        [a + (b - a) * fa / (fa - fb) for a, b, fa, fb in ends if (fa > 0) != (fb > 0)]
+    )
+    if len(found) == 0:
+        return found
+    spokes = found - found.mean(axis=0)
+    across, along = np.linalg.svd(spokes)[2][:2]
+    return found[np.argsort(np.arctan2(spokes @ along, spokes @ across))]
+
+
+def _azimuth(slope: Vector) -> float:
+    """Return the bearing, in degrees, from which the plane is seen at a glancing angle."""
+    # From these bearings no axis points at the viewer, so all three can be read.
+    bearings = np.array([b for b in range(-160, 180, 5) if 25 <= b % 90 <= 65])
+    turn, rise = np.radians(bearings), np.radians(ELEVATION)
+    level = np.cos(rise) * (slope[0] * np.cos(turn) + slope[1] * np.sin(turn))
+    facing = np.abs(level + np.sin(rise) * slope[2]) / np.linalg.norm(slope)
+    return float(bearings[np.argmin(np.abs(facing - 0.1))])
