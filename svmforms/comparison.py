@@ -14,7 +14,7 @@ from svmforms.fit import MISCLASSIFIED, ClassifierFit, Fit
 from svmforms.formulation import Formulation
 from svmforms.parameters import describe
 from svmforms.sameness import group_alike
-from svmforms.tables import Tabulated
+from svmforms.tables import Tabulated, shown_literally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +83,7 @@ def compare(*formulations_or_fits: Formulation | Fit) -> Comparison:
     lines = _verdicts(groups, "classifier" if classify else "function")
     lines += [f"{name}: {note}" for name, note in zip(names, notes, strict=True) if note]
     same = len(groups) == 1 and len(solved) == len(items)
-    return Comparison(table, fits, same, (*lines, *([scale] if solved else [])))
+    return Comparison(shown_literally(table), fits, same, (*lines, *([scale] if solved else [])))
 
 
 def tabulate(fits: tuple[Fit | None, ...], classify: bool) -> tuple[pd.DataFrame, str]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svmforms.errors import InputError
 from svmforms.inputs import listing, read_labels, read_new_features
+from svmforms.tables import shown_literally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,9 +70,10 @@ class Confusable:
             )
         predicted = self.predict(features.values)
 
-        counts = np.array(
-            [[np.sum((true == a) & (predicted == b)) for b in labels] for a in labels]
-        )
+        position = {label: k for k, label in enumerate(labels)}
+        counts = np.zeros((len(labels), len(labels)), dtype=int)
+        for (a, b), count in Counter(zip(true.tolist(), predicted.tolist(), strict=True)).items():
+            counts[position[a], position[b]] = count
         totals = counts.sum(axis=1, keepdims=True)
         if errors:
             wrong = counts - np.diag(np.diag(counts))
@@ -80,8 +83,9 @@ class Confusable:
             totals = np.vstack([totals, wrong.sum()]).repeat(len(counts), axis=1)
             totals[-1, -1] = len(true)
             labels = [*labels, "errors"]
-        return pd.DataFrame(
+        table = pd.DataFrame(
             counts / np.maximum(totals, 1) if rates else counts,
             index=pd.Index(labels, name="true"),
             columns=pd.Index(labels, name="predicted"),
         )
+        return shown_literally(table)

@@ -19,7 +19,14 @@ from svmforms.definition import definition_of
 from svmforms.errors import InputError
 from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svr import svr
-from svmforms.inputs import Features
+from svmforms.inputs import (
+    Features,
+    column_names,
+    matching_columns,
+    read_features,
+    require_same_index,
+    row_index,
+)
 from svmforms.losses import require_name
 from svmforms.multiclass import MulticlassFit, one_vs_all, one_vs_one
 
@@ -30,10 +37,20 @@ DEFAULTS = {"C": 1.0, "lam": 1.0, "epsilon": 0.1, "l1_ratio": 0.5}
 SCHEMES = {"one_vs_one": one_vs_one, "one_vs_all": one_vs_all}
 
 
+class _SameRows:
+    """Scores only a y that belongs to X."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of a classifier, or the R² of a regressor."""
+        require_same_index(row_index(X), y)
+        return super().score(X, y, sample_weight)  # type: ignore[misc]
+
+
 class _Estimator(BaseEstimator):
     """Treats the builder's parameters as the estimator's own."""
 
     builder: Builder
+    fit_: Any
     _params: dict[str, Any]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -75,17 +92,24 @@ class _Estimator(BaseEstimator):
             raise InputError(f"{definition.name} does not suit {type(self).__name__}. Use {other}.")
         return arguments
 
-    def _named(self, X: Matrix) -> Any:
-        """Give checked rows back their column names, for the fit's tables and plots."""
-        names = getattr(self, "feature_names_in_", None)
-        return X if names is None else Features(np.array(X, dtype=float), tuple(names), named=True)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Features, Labels]:
+        """Run scikit-learn's checks, which would pair rows by position and lose the names."""
+        require_same_index(row_index(X), y)
+        rows, y = validate_data(self, X, y, accept_sparse="csr", **checks)
+        return read_features(rows if column_names(X) is None else X), y
 
     def _new_rows(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False)
+        X = matching_columns(X, self.fit_._data.features)
+        return validate_data(self, X, reset=False, accept_sparse="csr")
 
 
-class SVMClassifier(ClassifierMixin, _Estimator):
+class SVMClassifier(_SameRows, ClassifierMixin, _Estimator):
     """A scikit-learn classifier that fits any classification builder.
 
     Parameters
@@ -120,15 +144,13 @@ class SVMClassifier(ClassifierMixin, _Estimator):
         """Solve the builder's problem on these data."""
         require_name("multiclass", self.multiclass, tuple(SCHEMES))
         arguments = self._arguments(classify=True)
-        X, y = validate_data(self, X, y)
+        X, y = self._training_data(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) > 2:
-            self.fit_: Any = SCHEMES[self.multiclass](
-                self.builder, self._named(X), y, **arguments
-            ).solve()
+            self.fit_ = SCHEMES[self.multiclass](self.builder, X, y, **arguments).solve()
         else:
-            self.fit_ = self.builder(self._named(X), y, **arguments).solve()
+            self.fit_ = self.builder(X, y, **arguments).solve()
         self.support_ = self.fit_.support
         return self
 
@@ -147,7 +169,7 @@ class SVMClassifier(ClassifierMixin, _Estimator):
         return self.fit_.predict(rows)
 
 
-class SVMRegressor(RegressorMixin, _Estimator):
+class SVMRegressor(_SameRows, RegressorMixin, _Estimator):
     """A scikit-learn regressor that fits any regression builder.
 
     Parameters
@@ -176,8 +198,8 @@ class SVMRegressor(RegressorMixin, _Estimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Solve the builder's problem on these data."""
         arguments = self._arguments(classify=False)
-        X, y = validate_data(self, X, y, y_numeric=True)
-        self.fit_ = self.builder(self._named(X), y, **arguments).solve()
+        X, y = self._training_data(X, y, y_numeric=True)
+        self.fit_ = self.builder(X, y, **arguments).solve()
         self.support_ = self.fit_.support
         return self
 

@@ -22,9 +22,7 @@ class Tabulated:
 
     def _repr_html_(self) -> str:
         notes = "<br>".join(html.escape(note) for note in self._notes)
-        table = self._as_text().to_html()
-        # These classes keep MathJax from reading a $ in the user's names as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{notes}</p></div>'
+        return _not_mathematics(f"{self._as_text().to_html()}<p>{notes}</p>")
 
     def _as_text(self) -> pd.DataFrame:
         import pandas as pd
@@ -42,3 +40,20 @@ class Tabulated:
         column = "objective" if "objective" in cells else list(cells)[-1]
         cells[column] = [text or "no solution" for text in cells[column]]
         return pd.DataFrame(cells, index=table.index).rename_axis(None)
+
+
+def shown_literally(table: pd.DataFrame) -> pd.DataFrame:
+    """Have Jupyter show this table's text as it is. A label such as "$5-$9" is no formula."""
+
+    def as_html() -> str | None:
+        markup = type(table)._repr_html_(table)
+        return markup and _not_mathematics(markup)
+
+    # Set on this table alone: pandas' own option would change every table of the user's.
+    object.__setattr__(table, "_repr_html_", as_html)
+    return table
+
+
+def _not_mathematics(markup: str) -> str:
+    """Wrap HTML in the classes that each version of MathJax leaves alone."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'

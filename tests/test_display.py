@@ -1,7 +1,10 @@
 """What a formulation shows."""
 
+import pickle
+
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 import pytest
 from bank import LINEAR, B, example
 
@@ -68,3 +71,20 @@ def test_a_students_problem_is_typeset_from_its_expressions():
 def test_a_variables_name_cannot_break_out_of_the_mathematics():
     form = sf.soft_margin(*B, C=1).subject_to(lambda v: v.beta0 <= cp.Variable(name="$<b>}%"))
     assert not set("$<%") & set(form.latex())
+
+
+def test_the_users_names_stay_text_in_every_display():
+    table = pd.DataFrame(B[0], columns=["<b>cost</b>", "$x_1$"])
+    form = sf.soft_margin(table, ["<$5", "<$5", "$5-$9", "$5-$9"], C=1)
+    comparison, confusion = sf.compare(form), form.solve().confusion()
+    assert "cost" not in form.latex() + form._repr_markdown_()
+    for shown, text in [
+        (comparison, "&lt;b&gt;cost&lt;/b&gt;"),
+        (comparison, "class &#x27;&lt;$5&#x27; positive"),
+        (comparison.table, "beta[$x_1$]"),
+        (confusion, "&lt;$5"),
+    ]:
+        markup = shown._repr_html_()
+        assert markup.startswith('<div class="tex2jax_ignore mathjax_ignore">')
+        assert text in markup
+    assert pickle.loads(pickle.dumps(confusion)).equals(confusion)

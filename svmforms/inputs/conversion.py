@@ -1,0 +1,128 @@
+"""From any container to an array of floats, with one copy."""
+
+from __future__ import annotations
+
+import numbers
+import sys
+from collections.abc import Callable, Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from svmforms.arrays import Matrix
+from svmforms.errors import InputError, TooLargeError
+
+#: The square of anything larger is too near to overflowing.
+LARGEST = 1e100
+#: A sparse matrix is filled in with its zeros, which takes 8 bytes for each entry.
+MOST_SPARSE_ENTRIES = 50_000_000
+#: Entries converted at a time, so that no second copy of a large table is ever held.
+BLOCK = 200_000
+
+
+def as_array(data: Any, what: str) -> np.ndarray:
+    """View as an array, without letting numpy turn numbers into text or drop a mask."""
+    if scipy.sparse.issparse(data):
+        return _filled_in(data, what)
+    if np.ma.isMaskedArray(data) and np.ma.is_masked(data):
+        raise InputError(f"{what} has masked values. Fill them in, or drop those rows.")
+    if isinstance(data, Mapping | Set | Iterator | str):
+        remedy = "a list, an array or a DataFrame"
+        if isinstance(data, str):
+            remedy = "the values themselves; sf.datasets.read_table reads them from a file"
+        raise InputError(f"{what} is a {type(data).__name__}. Pass {remedy}.")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise InputError(
+            f"The rows of {what} differ in length. Give every row the same number of values."
+        ) from error
+    if array.dtype.names:
+        raise InputError(f"{what} is a structured array. Pass pandas.DataFrame({what}).")
+    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        cells = np.array(data, dtype=object)
+        if not all(isinstance(cell, str | bytes) for cell in cells.flat):
+            return cells
+    return array
+
+
+def as_numbers(table: Any, what: str, place: Callable[[int, int], str]) -> Matrix:
+    """Copy a matrix or a DataFrame into floats. `place` names a row and a column."""
+    values = np.empty(table.shape)
+    step = max(BLOCK // table.shape[1], 1)
+    for start in range(0, len(values), step):
+        cells, block = _rows(table, slice(start, start + step)), values[start : start + step]
+        if cells.dtype.kind in "biuf":
+            block[:] = cells
+        else:
+            block.flat = [_as_float(cell) for cell in cells.flat]
+        if not -LARGEST < block.min() <= block.max() < LARGEST:  # NaN fails this too.
+            row, column = np.argwhere(~(np.abs(block) < LARGEST))[0].tolist()
+            raise InputError(_complaint(cells[row, column], what, place(start + row, column)))
+    return values
+
+
+def is_real(cell: Any) -> bool:
+    """Say whether a cell is one real number. numpy counts a duration as an integer."""
+    is_complex = isinstance(cell, numbers.Complex) and not isinstance(cell, numbers.Real)
+    return isinstance(cell, numbers.Number | np.bool_) and not (
+        is_complex or isinstance(cell, np.timedelta64)
+    )
+
+
+def is_missing(cell: Any) -> bool:
+    """Say whether a cell is any of the values that stand for no value."""
+    pandas = sys.modules.get("pandas")
+    if cell is None or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):
+        return True
+    return isinstance(cell, numbers.Number | np.datetime64) and bool(cell != cell)
+
+
+def is_pandas(data: Any) -> bool:
+    """Say whether this is a DataFrame or a Series, which it cannot be until pandas is loaded."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+
+
+def _filled_in(matrix: Any, what: str) -> np.ndarray:
+    entries = np.prod(matrix.shape, dtype=float)
+    if entries > MOST_SPARSE_ENTRIES:
+        raise TooLargeError(
+            f"{what} is a sparse matrix of {entries:,.0f} entries with its zeros, and the limit "
+            f"is {MOST_SPARSE_ENTRIES:,}. Keep fewer rows or columns."
+        )
+    return matrix.toarray()
+
+
+def _rows(table: Any, rows: slice) -> np.ndarray:
+    if not is_pandas(table):
+        return table[rows]
+    part = table.iloc[rows]
+    # Asked for floats, pandas would also turn dates and text into numbers.
+    if all(dtype.kind in "biuf" for dtype in set(part.dtypes)):
+        return part.astype(float).to_numpy()
+    return part.astype(object).to_numpy()
+
+
+def _as_float(cell: Any) -> float:
+    try:
+        return float(cell) if type(cell) is float or is_real(cell) else np.nan
+    except OverflowError:
+        return LARGEST
+
+
+def _complaint(cell: Any, what: str, place: str) -> str:
+    if is_missing(cell) or is_real(cell):
+        value = _as_float(cell)
+        fault = "a value too large to square (1e100 or more)"
+        if not np.isfinite(value):
+            fault = "a missing value (NaN)" if np.isnan(value) else f"an infinite value ({value})"
+        return f"{what} has {fault} at {place}. Correct it, or drop that row from X and y."
+    shown = f"the text {str(cell)!r}" if isinstance(cell, str) else f"{cell}"
+    remedy = "Pass numbers; for class labels in y, use a classifier."
+    if isinstance(cell, str) and cell.strip(" +-").replace(".", "").replace(",", "").isdecimal():
+        remedy = "Convert it, as with pandas.to_numeric; sf.datasets.read_table does so for a file."
+    elif what == "X":
+        remedy = "Drop that column, or code it as numbers (pandas.get_dummies does so)."
+    return f"{what} has {shown} at {place}, where a real number is needed. {remedy}"

@@ -1,0 +1,44 @@
+"""Quote the user's text in a message, and compare it as a person would."""
+
+from __future__ import annotations
+
+import itertools
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any
+
+#: Characters with no width, which come along when text is copied from a web page.
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+
+
+def listing(items: Any, most: int = 6) -> str:
+    """Quote the first few items for a message."""
+    shown = ", ".join(repr(item) for item in itertools.islice(items, most))
+    return shown + (", …" if len(items) > most else "")
+
+
+def row_name(position: int, index: Any) -> str:
+    """Name a row by its position, and by its index too if that is something else."""
+    label = position if index is None else index[position : position + 1].tolist()[0]
+    also = "" if repr(label) == repr(position) else f"; its index is {label!r}"
+    return f"row {position} (counting from 0{also})"
+
+
+def tidy(text: str) -> str:
+    """Remove what a reader cannot see: stray spaces, and how an accent is stored."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
+
+
+def loosely(text: str) -> str:
+    """Return what remains without letter case, letter width, spaces and a final full stop."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold().replace(" ", "").removesuffix(".")
+
+
+def look_alikes(texts: Iterable[str], key: Callable[[str], Any] = loosely) -> list[str]:
+    """Return the first two of these distinct texts that a reader would take for one, if any."""
+    seen: dict[Any, str] = {}
+    for text in texts:
+        first = seen.setdefault(key(text), text)
+        if first != text:
+            return [first, text]
+    return []
