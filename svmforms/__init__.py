@@ -42,6 +42,10 @@ if _TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+# The function takes the name of its package. Python binds a package's name only on first loading
+# it, so loading it here keeps a later import from taking the name back.
+explore = _import_module("svmforms.explore").explore
+
 __all__ = [
     "AccuracyWarning",
     "BudgetError",
@@ -67,6 +71,7 @@ __all__ = [
     "compare",
     "cross_validate",
     "datasets",
+    "explore",
     "grading",
     "hard_margin",
     "hinge_elastic_net",

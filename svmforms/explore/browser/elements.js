@@ -1,0 +1,36 @@
+// Make and update elements. Words only ever go in as text, so a label cannot become markup.
+
+function html(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function filled(element, attributes, children) {
+  setAttributes(element, attributes);
+  element.append(...children);
+  return element;
+}
+
+// Most of a picture is the same as the last, and the browser redraws whatever is written to.
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
+  }
+}
+
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+// Return a function that rebuilds an element's children, but only when its argument has changed.
+function rebuilder(element, build) {
+  let last;
+  return (description) => {
+    const now = JSON.stringify(description);
+    if (now !== last) element.replaceChildren(...build(description));
+    last = now;
+  };
+}

@@ -1,0 +1,46 @@
+// The marks for points, and the legend. Shape and colour give the class; the fill gives the role.
+
+const ROLE_CLASSES = {
+  "outside margin": "outside",
+  "on margin": "on",
+  "inside margin": "inside",
+  misclassified: "wrong",
+};
+
+function circle([x, y], r) {
+  return `M${x - r},${y}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0`;
+}
+
+function triangle([x, y], r) {
+  return `M${x},${y - 1.25 * r}l${1.15 * r},${2 * r}h${-2.3 * r}z`;
+}
+
+function cross([x, y], r) {
+  return `M${x - r},${y - r}l${2 * r},${2 * r}m0,${-2 * r}l${-2 * r},${2 * r}`;
+}
+
+const CLASS_SHAPES = [circle, triangle];
+
+function swatch(...marks) {
+  const paths = marks.map(([look, d]) => svg("path", { class: look, d }));
+  return svg("svg", { class: "swatch", viewBox: "-11 -9 22 18", "aria-hidden": true }, ...paths);
+}
+
+function classSwatch(side) {
+  return swatch([`point side-${side} wrong`, CLASS_SHAPES[side]([0, 0], 4.5)]);
+}
+
+function legendEntries({ classes, boundary }) {
+  const [centre, line] = [[0, 0], "M-11,0H11"];
+  const entries = [
+    ...classes.map((name, side) => [name, classSwatch(side)]),
+    ["on margin", swatch(["point on", circle(centre, 4)])],
+    ["inside margin", swatch(["point inside", circle(centre, 4)])],
+    ["misclassified", swatch(["crosses", cross(centre, 5)])],
+    ["support vector", swatch(["rings", circle(centre, 8)])],
+    [boundary, swatch(["boundary", line])],
+    ["margins", swatch(["margins", line])],
+    ["slack", swatch(["slack", line])],
+  ];
+  return entries.map(([words, mark]) => html("span", {}, mark, words));
+}

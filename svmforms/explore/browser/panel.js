@@ -1,0 +1,119 @@
+// One panel. Python gives places from 0 to 1, with the second coordinate rising up the page.
+
+const [SIDE, LEFT, BELOW, EDGE] = [280, 50, 38, 6]; // the plot's size, and the room around it
+const REACH = 12; // how near the pointer must come to a point, in the same units
+
+class Panel {
+  constructor() {
+    this.shapes = paths(["band", "slack", "margins", "boundary"]);
+    this.points = paths(
+      Object.values(ROLE_CLASSES).flatMap((role) => [0, 1].map((k) => `point side-${k} ${role}`)),
+    );
+    this.overlays = paths(["crosses", "rings", "halo"]);
+    this.words = Object.fromEntries(
+      ["title", "summary", "notes", "headline", "detail"].map((name) => [
+        name,
+        html("div", { class: name }),
+      ]),
+    );
+    this.#assemble();
+  }
+
+  #assemble() {
+    const size = { width: SIDE, height: SIDE };
+    const flip = { transform: `translate(0 ${SIDE}) scale(${SIDE} ${-SIDE})` };
+    const axes = svg("g", { class: "axes" });
+    this.drawAxes = rebuilder(axes, axisParts);
+    this.area = svg("rect", { class: "area", ...size });
+    this.plot = svg(
+      "svg",
+      {
+        class: "plot",
+        viewBox: `${-LEFT} ${-EDGE} ${LEFT + SIDE + EDGE} ${EDGE + SIDE + BELOW}`,
+        tabindex: 0,
+        role: "application",
+      },
+      svg("svg", size, svg("g", flip, ...Object.values(this.shapes))), // which clips them
+      axes,
+      ...Object.values(this.points),
+      ...Object.values(this.overlays),
+      this.area,
+    );
+    const { title, summary, notes, headline, detail } = this.words;
+    const footer = html("div", { class: "footer" }, notes, detail);
+    const verdict = html("div", { class: "verdict" }, headline, summary);
+    this.element = html("div", { class: "panel" }, title, verdict, this.plot, footer);
+  }
+
+  draw(picture, { title, headline, detail, shapes, fit }) {
+    const [summary, notes] = [fit?.summary ?? "", fit?.notes.join("\n").trim() ?? ""];
+    for (const [name, text] of Object.entries({ title, summary, notes, headline, detail })) {
+      setText(this.words[name], text);
+    }
+    for (const [name, path] of Object.entries(this.shapes)) {
+      setAttributes(path, { d: shapes[name] ?? "" });
+    }
+    setAttributes(this.plot, { "aria-label": `${title}. ${headline || summary}` });
+    this.element.classList.toggle("troubled", Boolean(headline));
+    this.drawAxes(picture.axes);
+  }
+
+  // All the points of one look share a path, which draws far faster than an element for each.
+  drawPoints({ sides, radius }, fit, places, chosenRow) {
+    const spots = places.map(spotOf);
+    const outlines = {};
+    spots.forEach((spot, row) => {
+      const look = `point side-${sides[row]} ${ROLE_CLASSES[fit?.roles[row]] ?? "outside"}`;
+      outlines[look] = (outlines[look] ?? "") + CLASS_SHAPES[sides[row]](spot, radius);
+    });
+    const wrong = spots.filter((_, row) => fit?.roles[row] === "misclassified");
+    outlines.crosses = wrong.map((spot) => cross(spot, 1.3 * radius)).join("");
+    outlines.rings = fit?.support.map((row) => circle(spots[row], 2.05 * radius)).join("");
+    outlines.halo = chosenRow >= 0 ? circle(spots[chosenRow], REACH) : "";
+    for (const [look, path] of Object.entries({ ...this.points, ...this.overlays })) {
+      setAttributes(path, { d: outlines[look] ?? "" });
+    }
+  }
+
+  placeOf(event) {
+    const box = this.area.getBoundingClientRect();
+    return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height];
+  }
+}
+
+function paths(looks) {
+  return Object.fromEntries(looks.map((look) => [look, svg("path", { class: look })]));
+}
+
+function spotOf([u, v]) {
+  return [u * SIDE, (1 - v) * SIDE];
+}
+
+// Return the row of the nearest point within reach, or −1.
+function rowNear(places, [u, v]) {
+  const distances = places.map((place) => Math.hypot(place[0] - u, place[1] - v));
+  const least = Math.min(...distances);
+  return least * SIDE <= REACH ? distances.lastIndexOf(least) : -1;
+}
+
+function axisParts([across, up]) {
+  const marks = [
+    ...across.ticks.map(([place]) => `M${place * SIDE},${SIDE}v4`),
+    ...up.ticks.map(([place]) => `M0,${(1 - place) * SIDE}h-4`),
+  ];
+  // Long numbers would run into each other, or into the axis's name.
+  const longest = ({ ticks }) => Math.max(...ticks.map(([, text]) => text.length));
+  const spaced = (axis) => axis.ticks.filter((_, k) => longest(axis) <= 7 || k % 2 === 0);
+  const turn = longest(up) > 4;
+  const sideways = (x, y) => ({ transform: `translate(${x} ${y}) rotate(-90)` });
+  return [
+    svg("path", { d: `M0,0H${SIDE}V${SIDE}H0z${marks.join("")}` }),
+    ...spaced(across).map(([place, text]) => svg("text", { x: place * SIDE, y: SIDE + 16 }, text)),
+    ...spaced(up).map(([place, text]) => {
+      const y = (1 - place) * SIDE;
+      return svg("text", turn ? sideways(-8, y) : { class: "beside", x: -7, y: y + 4 }, text);
+    }),
+    svg("text", { class: "name", x: SIDE / 2, y: SIDE + 33 }, across.name),
+    svg("text", { class: "name", ...sideways(13 - LEFT, SIDE / 2) }, up.name),
+  ];
+}

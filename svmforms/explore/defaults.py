@@ -1,0 +1,83 @@
+"""What the explorer chooses when the user does not."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from svmforms import kernels
+from svmforms.arrays import Matrix
+from svmforms.dataset import Design
+from svmforms.decorators import Builder
+from svmforms.definition import Definition
+from svmforms.explore.panels import budget_range
+from svmforms.explore.points import Points
+from svmforms.formulations.hard_margin import hard_margin
+from svmforms.formulations.slack_budget import slack_budget
+from svmforms.formulations.soft_margin import soft_margin
+from svmforms.formulations.svc_dual import svc_dual
+
+#: With equal aspect, features whose spreads differ by more than this are drawn as a sliver.
+UNEVEN = 4
+
+WHATEVER_THE_DATA = {"l1_ratio": 0.5, "weights": "balanced", "loss": "hinge"}
+
+
+def needs_standardizing(values: Matrix) -> bool:
+    """Say whether one feature would swamp the other."""
+    narrow, wide = np.sort(values.std(axis=0))
+    return bool(0 < UNEVEN * narrow < wide)
+
+
+def default_builders(
+    points: Points, design: Design, given: dict[str, Any]
+) -> tuple[tuple[Builder, ...], dict[str, Any]]:
+    """Return three builders that suit these points, and their parameters."""
+    if "kernel" not in given and budget_range(points)[0] == 0:
+        return (hard_margin, slack_budget, soft_margin), given
+    radial = kernels.rbf(gamma=0.5 / _spread(design) ** 2)
+    return (slack_budget, soft_margin, svc_dual), {"kernel": radial} | given
+
+
+def starting_parameters(
+    definition: Definition, given: dict[str, Any], design: Design, points: Points
+) -> dict[str, Any]:
+    """Complete the user's parameters with the builder's defaults, and then with our own."""
+    chosen = {}
+    for name, declared in list(definition.signature.parameters.items())[2:]:
+        if name in ("positive", "standardize", "basis"):
+            continue
+        if name in given:
+            chosen[name] = given[name]
+        elif declared.default is not declared.empty:
+            chosen[name] = declared.default
+        elif name == "L":
+            chosen[name] = _budget(Points(design.X, points.positive, points.keys))
+        elif name in ("C", "lam"):
+            chosen[name] = _unit_of_lam(definition, given, design) ** (1 if name == "lam" else -1)
+        elif name in WHATEVER_THE_DATA:
+            chosen[name] = WHATEVER_THE_DATA[name]
+    return chosen | given
+
+
+def _budget(points: Points) -> float:
+    """Return a round budget a little above the least, so that a small drag does not use it up."""
+    lowest, highest = budget_range(points)
+    exact = lowest + (highest - lowest) / 16
+    rounded = (float(f"{exact:.{digits}g}") for digits in range(2, 8))
+    return next((L for L in rounded if abs(L - exact) <= (exact - lowest) / 2), exact)
+
+
+def _unit_of_lam(definition: Definition, given: dict[str, Any], design: Design) -> float:
+    """Return the λ that does on these features what λ = 1 does on standardised ones."""
+    if not isinstance(given.get("kernel") or kernels.linear(), kernels.Linear):
+        return 1.0
+    is_lasso = definition.name == "hinge_lasso" or given.get("penalty") == "lasso"
+    return _spread(design) ** (1 if is_lasso else 2)
+
+
+def _spread(design: Design) -> float:
+    """Return the power of ten nearest to the features' standard deviation."""
+    deviation = np.sqrt(design.X.var(axis=0).mean()) or 1.0
+    return float(10 ** np.clip(np.round(np.log10(deviation)), -40, 40))

@@ -1,0 +1,127 @@
+"""One formulation, rebuilt and solved on whatever points there are now."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.arrays import read_only
+from svmforms.dataset import Design
+from svmforms.definition import Definition
+from svmforms.errors import BudgetError, InputError, NotSeparableError, SVMFormsError
+from svmforms.explore.points import Points
+from svmforms.fit import ClassifierFit
+from svmforms.formulation import Formulation
+from svmforms.formulations.slack_budget import slack_budget
+from svmforms.solving.backend import Backend
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a panel has to show: a fit, or something to say, or both."""
+
+    formulation: Formulation | None = None
+    fit: ClassifierFit | None = None
+    headline: str = ""
+    detail: str = ""
+
+    @property
+    def message(self) -> str:
+        """All that there is to say."""
+        return f"{self.headline}. {self.detail}" if self.headline else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """What stays the same in a panel while points and sliders move."""
+
+    definition: Definition
+    parameters: dict[str, Any]  # at the start
+    design: Design  # of the starting points, whose scaling and knots are kept
+    constraints: tuple[cp.Constraint, ...] = ()  # that subject_to added
+
+    @property
+    def name(self) -> str:
+        """The formulation's name."""
+        return self.definition.name + " (edited)" * bool(self.constraints)
+
+    def parameters_at(self, settings: dict[str, float]) -> dict[str, Any]:
+        """Return the builder's parameters with the sliders' values in them."""
+        own: dict[str, Any] = {
+            name: settings.get(name, value) for name, value in self.parameters.items()
+        }
+        in_kernel = {name: value for name, value in settings.items() if name not in own}
+        return own | ({"kernel": replace(own["kernel"], **in_kernel)} if in_kernel else {})
+
+    def formulate(
+        self, points: Points, y: Any, positive: Any, settings: dict[str, float]
+    ) -> Formulation:
+        """Call the builder on these points."""
+        parameters = self.parameters_at(settings) | {"positive": positive}
+        if np.shape(parameters.get("weights", 1)) == (len(self.design.X),):
+            # A weight stays with its point, and a new point weighs 1.
+            weights = np.append(parameters["weights"], 1.0)
+            parameters["weights"] = weights[np.minimum(points.keys, len(weights) - 1)]
+        task = self.definition.task((self._design_of(points), y), parameters)
+        formulation = Formulation(self.definition, task)
+        return formulation.subject_to(self._constraints_on) if self.constraints else formulation
+
+    def result(self, points: Points, y: Any, positive: Any, settings: dict[str, float]) -> Result:
+        """Solve on these points, and turn any failure into words."""
+        formulation = None
+        try:
+            formulation = self.formulate(points, y, positive, settings)
+            fit = solve(formulation)
+        except Exception as error:  # A student's builder may raise anything, in mid-drag.
+            return Result(formulation, None, *explain(error, settings.get("L", 0)))
+        if not fit.certificate.ok:
+            reason = fit.certificate.reason
+            return Result(formulation, fit, "Not certified", f"This may not be optimal: {reason}.")
+        return Result(formulation, fit)
+
+    def _design_of(self, points: Points) -> Design:
+        features = replace(self.design.features, values=read_only(points.values.copy()), index=None)
+        X = read_only(self.design.transform(features.values))
+        return replace(self.design, features=features, X=X)
+
+    def _constraints_on(self, variables: Any) -> list[cp.Constraint]:
+        """Restate the added constraints on a new problem's variables of the same names."""
+        swaps = {}
+        for old in (each for constraint in self.constraints for each in constraint.variables()):
+            swaps[id(old)] = vars(variables).get(old.name(), old)
+            if swaps[id(old)].shape != old.shape:
+                raise InputError(
+                    f"The added constraints were written for the {old.size} entries of "
+                    f"{old.name()}, one for each point. Go back to {old.size} points."
+                )
+        return [constraint.tree_copy(swaps) for constraint in self.constraints]
+
+
+def solve(formulation: Formulation) -> ClassifierFit:
+    """Solve with no warning, since the panel itself says when a fit is not certified."""
+    return cast(ClassifierFit, formulation._solve(Backend()))
+
+
+def budget_range(points: Points) -> tuple[float, float]:
+    """Return the least total slack of any line, and that of the best constant."""
+    try:
+        # A budget of 2n always pays for a constant, and the refusal carries the range.
+        solve(slack_budget(points.values, points.positive, L=2 * len(points)))
+    except BudgetError as error:
+        return error.lowest, error.highest
+    raise AssertionError("A budget of 2n was accepted.")
+
+
+def explain(error: Exception, budget: float) -> tuple[str, str]:
+    """Return a headline for a failure, and the details."""
+    if isinstance(error, NotSeparableError):
+        return "Not separable", str(error)
+    if isinstance(error, BudgetError):
+        too_large = budget >= error.highest
+        return "The budget is too large" if too_large else "The budget has run out", str(error)
+    if isinstance(error, SVMFormsError):
+        return "No solution", str(error)
+    return "The builder failed", f"{type(error).__name__}: {error}"

@@ -1,0 +1,66 @@
+"""A fit's boundary, margins and slack, as the outlines of SVG paths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+
+from svmforms.arrays import Matrix
+from svmforms.errors import InputError
+from svmforms.explore.frame import Frame
+from svmforms.fit import ClassifierFit
+
+#: The side of the grid on which a curved f is evaluated.
+STEPS = 72
+
+
+def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
+    """Return the outline of each part of the picture, in places."""
+    if fit.margin == np.inf:
+        return {}
+    u, v, f = _on_grid(fit, frame)
+    contours: Any = contour_generator(u, v, f, line_type="Separate", fill_type="OuterOffset")
+    shapes = {"boundary": _outline(contours.lines(0))}
+    if level := fit._level:
+        shapes["margins"] = _outline(contours.lines(-level) + contours.lines(level))
+        shapes["band"] = _outline(
+            ring
+            for corners, starts in zip(*contours.filled(-level, level), strict=True)
+            for ring in np.split(corners, starts[1:-1])
+        )
+    if fit._is_straight:
+        shapes["slack"] = _outline(_slack_segments(fit, frame))
+    return shapes
+
+
+def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
+    def over(low: Any, high: Any) -> tuple[Matrix, Matrix, Matrix]:
+        # Contours interpolate linearly, so four corners give a straight line exactly.
+        u, v = np.meshgrid(*np.linspace(low, high, 2 if fit._is_straight else STEPS).T)
+        with np.errstate(all="ignore"):
+            f = fit.decision_function(frame.values(np.column_stack([u.ravel(), v.ravel()])))
+        return u, v, f.reshape(u.shape)
+
+    try:
+        return over([0, 0], [1, 1])
+    except InputError:  # The user's basis, such as a logarithm, is not defined out to the frame.
+        places = frame.places(fit._data.features.values)
+        return over(places.min(axis=0), places.max(axis=0))
+
+
+def _slack_segments(fit: ClassifierFit, frame: Frame) -> Matrix:
+    """Join each point that has slack to its own margin, by the shortest way."""
+    data, chosen = fit._data, fit.slack > 0
+    slope = fit.beta / data.x_scaling.sd * frame.size
+    shortfall = (fit.slack * data.y * (fit._level or 1))[chosen]
+    start = frame.places(data.features.values[chosen])
+    # A browser drops a line that ends far outside the picture, and 2 is beyond any corner.
+    length = np.clip(shortfall / np.hypot(*slope), -2, 2)
+    return np.stack([start, start + np.outer(length, slope / np.hypot(*slope))], axis=1)
+
+
+def _outline(lines: Iterable[Matrix]) -> str:
+    return "".join("M" + " ".join(f"{u:.4f},{v:.4f}" for u, v in line.tolist()) for line in lines)

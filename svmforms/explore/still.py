@@ -1,0 +1,85 @@
+"""The picture that stands in for the explorer where there is no live kernel."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import html
+import io
+import math
+import textwrap
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from svmforms.explore.panels import Result
+from svmforms.explore.picture import title_of
+from svmforms.explore.scene import Scene
+from svmforms.plot import style
+from svmforms.plot.classification import draw_boundary
+
+CAPTION = "A still picture. Run this cell in Jupyter to move the points."
+
+
+def still_of(scene: Scene, css_class: str) -> dict[str, str]:
+    """Return a Jupyter output. A live explorer finds it by its CSS class, and hides it."""
+    png = base64.b64encode(_png(scene)).decode()
+    titles = "; ".join(title_of(scene, position) for position in range(len(scene.panels)))
+    image = f'<img src="data:image/png;base64,{png}" alt="{html.escape(titles)}">'
+    return {
+        "text/html": f'<div class="{css_class}">{image}<p><em>{CAPTION}</em></p></div>',
+        "image/png": png,  # for viewers and exports that take no HTML
+        "text/plain": CAPTION,
+    }
+
+
+def _png(scene: Scene) -> bytes:
+    with matplotlib.style.context("default"):  # whose colours the palette below can hold
+        canvas = FigureCanvasAgg(_figure(scene))
+        canvas.figure.draw_without_rendering()  # With fixed aspects, the layout takes two passes.
+        canvas.draw()
+    image = Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    # A palette makes the file a third of the size, and it is saved with the notebook.
+    file = io.BytesIO()
+    image.convert("RGB").quantize(48, Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
+    return file.getvalue()
+
+
+def _figure(scene: Scene) -> Figure:
+    """Draw without pyplot, which would show the figure a second time."""
+    rows = math.ceil(len(scene.panels) / 3)
+    columns = math.ceil(len(scene.panels) / rows)
+    figure = Figure((4.6 * columns, 4.8 * rows + 0.8), dpi=64, layout="constrained")
+    entries: dict[str, Any] = {}
+    for position, result in enumerate(scene.results()):
+        ax = figure.add_subplot(rows, columns, position + 1)
+        entries |= _draw_panel(ax, scene, result, title_of(scene, position))
+        lines = [textwrap.fill(line, 46) for line in ax.get_title().splitlines()]
+        ax.set_title("\n".join(lines), fontsize="medium", parse_math=False)
+    if entries:
+        style.add_legend(
+            figure, entries, loc="outside lower center", ncols=3 * columns, frameon=False
+        )
+    return figure
+
+
+def _draw_panel(ax: Axes, scene: Scene, result: Result, title: str) -> dict[str, Any]:
+    """Draw a fit, or else the points and why there is none. Return the legend's entries."""
+    if result.fit is not None:
+        with contextlib.suppress(Exception):  # The user's kernel may fail away from the points.
+            return draw_boundary(ax, result.fit)
+    for side in (0, 1):
+        colour, marker = style.class_look(side)
+        ax.scatter(*scene.points.values[scene.points.positive == side].T, c=colour, marker=marker)
+    (left, bottom), (width, height) = scene.frame.corner, scene.frame.size
+    ax.set(xlim=(left, left + width), ylim=(bottom, bottom + height), box_aspect=1)
+    x_name, y_name = scene.data.features.names
+    style.label(ax, x_name, y_name, f"{title}\n{result.headline or 'Cannot be drawn'}")
+    words = textwrap.fill(result.detail, 46, max_lines=6)
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85}
+    ax.text(0.03, 0.97, words, transform=ax.transAxes, va="top", bbox=box, parse_math=False)
+    return {}
