@@ -132,10 +132,10 @@ def data_of(item: Formulation | Fit) -> Dataset:
     return item._data if isinstance(item, Fit) else item._task.data
 
 
-def attempt(item: Formulation | Fit) -> tuple[Fit | None, str]:
+def attempt(item: Formulation | Fit, method: str = "auto") -> tuple[Fit | None, str]:
     """Return the item's fit, or None, and anything that a reader should know about it."""
     try:
-        fit = item if isinstance(item, Fit) else item.solve()
+        fit = item if isinstance(item, Fit) else item.solve(method)
     except InputError:
         raise
     except SVMFormsError as error:

@@ -29,6 +29,7 @@ from svmforms.errors import (
 from svmforms.fit import ClassifierFit, Fit
 from svmforms.parameters import title
 from svmforms.routes import as_it_stands
+from svmforms.routes.method import choose, has_structure, require_room_in_cvxpy
 from svmforms.routes.shape import shape_of
 from svmforms.routes.task import Literal, Task, make_fit
 from svmforms.solving.backend import Backend
@@ -97,10 +98,12 @@ class Formulation:
 
         Parameters
         ----------
-        method : {"auto", "cvxpy"}
-            Both solve through cvxpy.
+        method : {"auto", "cvxpy", "structured"}
+            "structured" is svmforms' own solver for the built-in problems, and is much faster on
+            many rows. "auto" takes it for those beyond lecture size, and cvxpy for the rest.
+            Both end in the same polish and certificate.
         solver : str, optional
-            Any solver that cvxpy has. The default is Clarabel.
+            Any solver that cvxpy has. The default is Clarabel. Naming one implies cvxpy.
         **options
             Passed to the solver.
 
@@ -124,9 +127,7 @@ class Formulation:
         >>> fit.beta0, fit.beta, fit.margin, fit.certificate.ok
         (-1.0, array([0.5]), 2.0, True)
         """
-        if method not in ("auto", "cvxpy"):
-            raise InputError(f"method={method!r} is not available. Choose 'auto' or 'cvxpy'.")
-        fit = self._solve(Backend.named(solver, options))
+        fit = self._solve(Backend.named(method, solver, options))
         if not fit.certificate.ok:
             advice = " Standardised data and milder parameters often help." * (
                 max(fit.certificate.residual, fit.certificate.gap) > TOLERANCE
@@ -249,6 +250,7 @@ class Formulation:
         return Display(heading + "s" * (p != 1), versions, definition.why)
 
     def _build(self) -> cp.Problem:
+        require_room_in_cvxpy(self._task)
         # Copies, so that a builder which works in place harms nothing.
         problem = self._definition.function(self.X.copy(), self.y.copy(), **self._task.arguments)
         if not isinstance(problem, cp.Problem):
@@ -259,13 +261,18 @@ class Formulation:
         shape_of(self._task, problem)
         return problem
 
+    @property
+    def _has_structure(self) -> bool:
+        return has_structure(self._task, self._definition.route is not None and not self._edited)
+
     def _solve(self, backend: Backend) -> Fit:
         """Solve, and leave any warning to the caller."""
-        route = self._definition.route
-        if route is None or self._edited:
+        route = None if self._edited else self._definition.route
+        task, backend = choose(self._task, backend, built_in=route is not None)
+        if route is None:
             return self._solve_as_it_stands(backend)
-        outcome, literal = route(self._task, backend)
-        fit = make_fit(self._task, outcome)
+        outcome, literal = route(task, backend)
+        fit = make_fit(task, outcome, backend.method)
         self._answer = literal, fit.certificate.ok
         if self._problem is not None:
             literal.load_into(self._problem, fit.certificate.ok)
@@ -279,7 +286,7 @@ class Formulation:
             raise
         if not (outcome.certificate.ok and outcome.plane.beta.any()):
             self._raise_a_plainer_cause(None)
-        return make_fit(task, outcome)
+        return make_fit(task, outcome, backend.method)
 
     def _raise_a_plainer_cause(self, error: SVMFormsError | None) -> None:
         """Raise the unedited problem's error, or say that the classes overlap, if that is so."""

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from svmforms.arrays import Matrix, Vector
-from svmforms.gram import evaluate
+from svmforms.gram import weighted_sum
 from svmforms.kernels import KernelFunction
 
 Function = Callable[[Matrix], Vector]
@@ -58,9 +56,5 @@ class KernelSum:
     beta0: float
 
     def __call__(self, X: Matrix) -> Vector:
-        """Evaluate f, a block of rows at a time."""
-        if len(self.points) == 0:
-            return np.full(len(X), self.beta0)
-        blocks = np.array_split(X, 1 + len(X) // 2000)
-        sums = [evaluate(self.kernel, block, self.points) @ self.weights for block in blocks]
-        return self.beta0 + np.concatenate(sums)
+        """Evaluate f."""
+        return self.beta0 + weighted_sum(self.kernel, X, self.points, self.weights)

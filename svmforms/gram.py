@@ -21,12 +21,14 @@ INDEFINITE = ("raise", "clip", "local")
 Kernel = Any
 
 
-def evaluate(kernel: kernels.KernelFunction, A: Matrix, B: Matrix) -> np.ndarray:
+def evaluate(kernel: Any, A: Matrix, B: Matrix) -> np.ndarray:
     """Call a kernel, and check what it returns."""
     wanted = "It must take two matrices and return a number for each pair of rows, as A @ B.T does."
     try:
         with np.errstate(over="ignore"):
-            K = np.asarray(kernel(A.copy(), B.copy()))
+            is_ours = isinstance(kernel, kernels.BuiltIn) and A.shape[1:] == B.shape[1:] != ()
+            # A user's function gets copies, in case it works in place.
+            K = np.asarray(kernel._values(A, B) if is_ours else kernel(A.copy(), B.copy()))
     except (ValueError, TypeError) as error:
         raise InputError(f"The kernel failed: {error}. {wanted}") from error
     if K.shape != (len(A), len(B)) or K.dtype.kind not in "biuf":
@@ -34,11 +36,25 @@ def evaluate(kernel: kernels.KernelFunction, A: Matrix, B: Matrix) -> np.ndarray
             f"For {len(A)} and {len(B)} points the kernel returned {K.dtype} of shape {K.shape}. "
             + wanted
         )
-    if not np.all(np.abs(K.astype(float)) < 1e150):
+    if not -1e150 < float(K.min()) <= float(K.max()) < 1e150:
         raise InputError(
             "The kernel returned NaN or overflowed. Try standardize=True, or smaller parameters."
         )
     return K
+
+
+def weighted_sum(
+    kernel: kernels.KernelFunction, X: Matrix, points: Matrix, weights: Vector
+) -> Vector:
+    """Return Σⱼ wⱼK(x, pointⱼ) at each row of X, in blocks that fit the processor's cache."""
+    total = np.zeros(len(X))
+    for start in range(0, len(points), 1024):
+        part = slice(start, start + 1024)
+        height = 2**18 // len(points[part])
+        for top in range(0, len(X), height):
+            rows = slice(top, top + height)
+            total[rows] += evaluate(kernel, X[rows], points[part]) @ weights[part]
+    return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +75,8 @@ class Spectrum:
         if len(X) > MOST_ROWS:
             raise TooLargeError(
                 f"A Gram matrix of {len(X):,} points is too large; the limit is {MOST_ROWS:,}. "
-                "Use a sample of the rows, or a primal formulation with a basis."
+                "Use a sample of the rows, or a built-in problem with a linear, polynomial or "
+                "radial kernel, which method='structured' solves without the whole matrix."
             )
         # Work on the distinct rows, so that rounding never tells equal ones apart.
         distinct, copies = np.unique(X, axis=0, return_inverse=True)
@@ -113,7 +130,7 @@ class TrainedKernel:
         if np.array_equal(A, self.X) and np.array_equal(B, self.X):
             spectrum = self.spectrum
             return spectrum.features @ spectrum.features.T if self.clipped else spectrum.K.copy()
-        return evaluate(self.function, np.asarray(A), np.asarray(B)).astype(float)
+        return evaluate(self.function, np.asarray(A, float), np.asarray(B, float)).astype(float)
 
     def gram(self, X: Matrix) -> cp.Expression:
         """Return the Gram matrix, marked as positive semidefinite if it has been found so.
@@ -154,13 +171,22 @@ class TrainedKernel:
         return isinstance(self.function, kernels.Linear)
 
     @property
+    def is_valid(self) -> bool:
+        """Whether it is known to be positive semidefinite on any rows."""
+        return isinstance(self.function, kernels.Rbf) or self.feature_count < math.inf
+
+    @property
+    def feature_count(self) -> float:
+        """The length of a polynomial kernel's feature map. Any other's counts as endless."""
+        kernel, p = self.function, self.X.shape[1]
+        is_product = isinstance(kernel, kernels.Polynomial) and kernel.coef0 >= 0
+        return math.comb(p + kernel.degree, p) if is_product else math.inf
+
+    @property
     def feature_map(self) -> Any:
         """The function h with K = ⟨h, h⟩, if there is a short one. It keeps more digits than K."""
-        kernel, (n, p) = self.function, self.X.shape
-        if isinstance(kernel, kernels.Polynomial) and kernel.coef0 >= 0:
-            is_short = math.comb(p + kernel.degree, p) <= min(max(n, 100), MOST_ROWS)
-            return kernel.feature_map if is_short else None
-        return None
+        is_short = self.feature_count <= min(max(len(self.X), 100), MOST_ROWS)
+        return self.function.feature_map if is_short else None
 
     @cached_property
     def features(self) -> Matrix:

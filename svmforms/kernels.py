@@ -26,8 +26,11 @@ KernelFunction = Callable[[Matrix, Matrix], Matrix]
 
 
 @dataclass(frozen=True, repr=False)
-class _Kernel:
+class BuiltIn:
+    """What the kernels here share: checks on a call, and a name."""
+
     def __call__(self, A: Any, B: Any) -> Any:
+        """Return K(a, b) for every row a of A and b of B."""
         if np.ndim(A) == 1 or np.ndim(B) == 1:  # A flat vector is one point, as in K(x, x′).
             rows, columns = (0 if np.ndim(each) == 1 else slice(None) for each in (A, B))
             return self(np.atleast_2d(A), np.atleast_2d(B))[rows, columns]
@@ -48,7 +51,7 @@ class _Kernel:
 
 
 @dataclass(frozen=True, repr=False)
-class Linear(_Kernel):
+class Linear(BuiltIn):
     """K(x, x′) = ⟨x, x′⟩."""
 
     def _values(self, A: Matrix, B: Matrix) -> Matrix:
@@ -56,7 +59,7 @@ class Linear(_Kernel):
 
 
 @dataclass(frozen=True, repr=False)
-class Polynomial(_Kernel):
+class Polynomial(BuiltIn):
     """K(x, x′) = (γ⟨x, x′⟩ + r)ᵈ."""
 
     degree: int
@@ -102,17 +105,26 @@ class Polynomial(_Kernel):
 
 
 @dataclass(frozen=True, repr=False)
-class Rbf(_Kernel):
+class Rbf(BuiltIn):
     """K(x, x′) = exp(−γ‖x − x′‖²)."""
 
     gamma: float
 
     def _values(self, A: Matrix, B: Matrix) -> Matrix:
-        return np.exp(-self.gamma * cdist(A, B, "sqeuclidean"))
+        if len(A) * len(B) > 100_000:
+            # One matrix product is quicker, and loses no digits while the points are near enough.
+            a, b = (np.sqrt(self.gamma) * (each - B.mean(axis=0)) for each in (A, B))
+            aa, bb = (np.sum(each**2, axis=1, keepdims=True) for each in (a, b))
+            if max(aa.max(), bb.max()) < 30:
+                exponent = np.hstack([2 * a, -aa, aa**0]) @ np.hstack([b, bb**0, -bb]).T
+                return np.exp(exponent, out=exponent)
+        exponent = cdist(A, B, "sqeuclidean")
+        exponent *= -self.gamma
+        return np.exp(exponent, out=exponent)
 
 
 @dataclass(frozen=True, repr=False)
-class Sigmoid(_Kernel):
+class Sigmoid(BuiltIn):
     """K(x, x′) = tanh(γ⟨x, x′⟩ + r)."""
 
     gamma: float

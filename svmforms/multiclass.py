@@ -89,13 +89,7 @@ class MulticlassFit(Confusable):
         array([[2., 1., 0.]])
         """
         f = self.decision_function(X)
-        if self.name == ONE_VS_ALL:
-            return f
-        earlier, later = np.triu_indices(len(self.classes), k=1)
-        winners = np.where(f > 0, earlier, later)
-        return np.column_stack(
-            [(winners == k).sum(axis=1) for k in range(len(self.classes))]
-        ).astype(float)
+        return f if self.name == ONE_VS_ALL else votes(f, len(self.classes))
 
     def predict(self, X: Any) -> Labels:
         """Give each new row the class with the best score. A tie goes to the earliest.
@@ -259,6 +253,13 @@ def one_vs_all(builder: Builder, X: Any, y: Any, **params: Any) -> MulticlassFor
     return MulticlassFormulation(
         tuple(forms), ONE_VS_ALL, data, (np.arange(len(data.y)),) * len(forms)
     )
+
+
+def votes(f: Matrix, classes: int) -> Matrix:
+    """Count each class's wins, from an f for each pair along the last axis."""
+    earlier, later = np.triu_indices(classes, k=1)
+    winners = np.where(f > 0, earlier, later)
+    return np.stack([(winners == k).sum(axis=-1) for k in range(classes)], axis=-1).astype(float)
 
 
 def require_classes(distinct: Labels) -> None:

@@ -11,6 +11,7 @@ from svmforms.decorators import Builder
 from svmforms.default_grids import default_grid
 from svmforms.errors import InputError
 from svmforms.fit import Fit
+from svmforms.solving.backend import CVXPY, STRUCTURED
 from svmforms.tables import Tabulated
 
 if TYPE_CHECKING:
@@ -75,7 +76,9 @@ def path(
     if len(settings[0]) > 1:
         raise InputError("A path follows one parameter. Pass the others outside the grid.")
     forms = [builder(X, y, **params, **setting) for setting in settings]
-    fits, notes = zip(*map(attempt, grids.with_progress(forms, len(forms), progress)), strict=True)
+    method = STRUCTURED if all(form._has_structure for form in forms) else CVXPY
+    attempts = [attempt(form, method) for form in grids.with_progress(forms, len(forms), progress)]
+    fits, notes = zip(*attempts, strict=True)
 
     table, scale = tabulate(fits, forms[0]._task.classify)
     (name,) = settings[0]

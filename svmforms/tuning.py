@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmforms import grids, weights
-from svmforms.arrays import Labels, Mask
+from svmforms import grids
 from svmforms.decorators import Builder
 from svmforms.definition import definition_of
 from svmforms.errors import AccuracyWarning, InputError, SVMFormsError
 from svmforms.fit import Fit
 from svmforms.folds import held_out_rows
-from svmforms.formulation import Formulation
-from svmforms.inputs import Features, read_features, read_labels, read_response
-from svmforms.multiclass import MulticlassFit, MulticlassFormulation, one_vs_one, require_classes
+from svmforms.inputs import read_features, read_labels, read_response
+from svmforms.multiclass import MulticlassFit, require_classes
 from svmforms.parameters import describe
-from svmforms.solving.backend import Backend
 from svmforms.tables import Tabulated
+from svmforms.trials import Score, Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,43 +45,6 @@ class CrossValidation(Tabulated):
     fit: Fit | MulticlassFit
     _best_row: int
     _notes: tuple[str, ...]
-
-
-class _Score(NamedTuple):
-    value: float  # NaN where there is no solution
-    trouble: str  # why there is none, or why it is not certified
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """All that a worker needs, besides the setting and the fold."""
-
-    builder: Builder
-    features: Features
-    target: Labels
-    classify: bool
-    many_classes: bool
-
-    def formulate(
-        self, X: Any, y: Any, parameters: dict[str, Any]
-    ) -> Formulation | MulticlassFormulation:
-        if self.many_classes:
-            return one_vs_one(self.builder, X, y, **parameters)
-        return self.builder(X, y, **parameters)
-
-    def score(self, parameters: dict[str, Any], held_out: Mask) -> _Score:
-        rows = np.flatnonzero(~held_out)
-        own = weights.for_rows(parameters, self.features, rows)
-        try:
-            form = self.formulate(self.features.take(rows), self.target[rows], own)
-            fit, parts = _solve_quietly(form)
-        except InputError:
-            raise
-        except SVMFormsError as error:
-            return _Score(np.nan, str(error))
-        predicted, true = fit.predict(self.features.values[held_out]), self.target[held_out]
-        value = np.mean(predicted == true if self.classify else (predicted - true) ** 2)
-        return _Score(float(value), max(part.certificate.reason for part in parts))
 
 
 def cross_validate(
@@ -138,22 +100,26 @@ def cross_validate(
     import joblib
 
     settings = grids.settings(grid, params)
-    trial = _prepare(builder, X, y, [params | setting for setting in settings])
+    calls = [params | setting for setting in settings]
+    trial = _prepare(builder, X, y, calls)
     splits = held_out_rows(folds, repeats, seed, trial.features, trial.target, trial.classify)
     if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
         raise InputError(f"n_jobs = {n_jobs!r} cannot be used. Choose a number of workers, or -1.")
 
+    batches = trial.batches(calls)
     jobs = (
-        joblib.delayed(trial.score)(params | setting, rows)
-        for setting in settings
+        joblib.delayed(trial.score)([calls[k] for k in batch], rows)
+        for batch in batches
         for rows in splits
     )
-    results = joblib.Parallel(n_jobs, return_as="generator")(jobs)
-    flat = list(grids.with_progress(results, len(settings) * len(splits), progress))
-    by_setting = [flat[start : start + len(splits)] for start in range(0, len(flat), len(splits))]
+    results = itertools.chain.from_iterable(joblib.Parallel(n_jobs, return_as="generator")(jobs))
+    flat = list(grids.with_progress(results, len(calls) * len(splits), progress))
+    by_setting: list[list[Score]] = [[] for _ in calls]
+    for k, score in zip((k for batch in batches for k in batch * len(splits)), flat, strict=True):
+        by_setting[k].append(score)
     table = _tabulate(settings, by_setting, "accuracy" if trial.classify else "mse")
 
-    row, fit = _refit_best(trial, X, y, [params | setting for setting in settings], table)
+    row, fit = _refit_best(trial, X, y, calls, table)
     doubtful = [score.trouble for score in flat if score.trouble and not np.isnan(score.value)]
     if doubtful:
         message = (
@@ -165,7 +131,7 @@ def cross_validate(
     return CrossValidation(settings[row], table, fit, row, tuple(notes))
 
 
-def _prepare(builder: Builder, X: Any, y: Any, calls: list[dict[str, Any]]) -> _Trial:
+def _prepare(builder: Builder, X: Any, y: Any, calls: list[dict[str, Any]]) -> Trial:
     """Check the data and every setting before any work is done."""
     kinds = {definition_of(builder).classifies(y, parameters) for parameters in calls}
     if len(kinds) > 1:
@@ -175,25 +141,14 @@ def _prepare(builder: Builder, X: Any, y: Any, calls: list[dict[str, Any]]) -> _
         )
     features = read_features(X)
     if not kinds.pop():
-        return _Trial(builder, features, read_response(y, features), False, False)
+        return Trial(builder, features, read_response(y, features), False, False)
     target, distinct = read_labels(y, features)
     require_classes(distinct)
-    return _Trial(builder, features, target, True, len(distinct) > 2)
-
-
-def _solve_quietly(
-    form: Formulation | MulticlassFormulation,
-) -> tuple[Fit | MulticlassFit, tuple[Fit, ...]]:
-    """Return the fit and its parts. A worker's warning would be lost, so give none."""
-    if isinstance(form, Formulation):
-        fit = form._solve(Backend())
-        return fit, (fit,)
-    many = form._solve_each(lambda each: each._solve(Backend()))
-    return many, many.fits
+    return Trial(builder, features, target, True, len(distinct) > 2)
 
 
 def _tabulate(
-    settings: list[dict[str, Any]], scores: list[list[_Score]], measure: str
+    settings: list[dict[str, Any]], scores: list[list[Score]], measure: str
 ) -> pd.DataFrame:
     import pandas as pd
 
@@ -215,7 +170,7 @@ def _tabulate(
 
 
 def _refit_best(
-    trial: _Trial, X: Any, y: Any, calls: list[dict[str, Any]], table: pd.DataFrame
+    trial: Trial, X: Any, y: Any, calls: list[dict[str, Any]], table: pd.DataFrame
 ) -> tuple[int, Fit | MulticlassFit]:
     """Refit the best setting that all the rows allow. A budget can suit every fold, yet not all."""
     loss = np.array(-table["accuracy"] if trial.classify else table["mse"])

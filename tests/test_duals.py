@@ -250,7 +250,7 @@ def test_a_bad_kernel_is_explained(options, message):
 
 def test_a_gram_matrix_too_large_is_refused_before_it_is_built():
     with pytest.raises(sf.TooLargeError, match="limit is 5,000"):
-        sf.svc_dual(*sf.datasets.overlapping(50_000), C=1, kernel=rbf(1)).solve()
+        sf.svc_dual(*sf.datasets.overlapping(50_000), C=1, kernel=rbf(1)).solve("cvxpy")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 from svmforms.errors import NotConvexError
 from svmforms.losses import Loss
 from svmforms.routes.as_it_stands import read_primal
-from svmforms.routes.common_form import literal_of
+from svmforms.routes.common_form import Reduction, literal_of
 from svmforms.routes.reductions import loss_plus_penalty
 from svmforms.routes.task import Literal, Outcome, Task
 from svmforms.solving.backend import Backend
@@ -25,9 +25,8 @@ def penalized(task: Task, backend: Backend) -> tuple[Outcome, Literal]:
         )
     loss, l1_ratio = task["loss"], task["penalty"].l1_ratio
     if isinstance(loss, Loss) and loss.piecewise_linear:
-        is_tube = loss.name != "hinge"
-        outcome, literal = loss_plus_penalty(l1_ratio, tube=is_tube)(task, backend)
-        if is_tube and task.classify:  # The margins are not the edges of this tube.
+        outcome, literal = reduction(task)(task, backend)
+        if loss.name != "hinge" and task.classify:  # The margins are not the edges of this tube.
             outcome = replace(outcome, overshoot=None, equivalents=None)
         return outcome, literal
 
@@ -39,3 +38,8 @@ def penalized(task: Task, backend: Backend) -> tuple[Outcome, Literal]:
         outcome = replace(outcome, pull=outcome.pull / task["lam"])  # No β showed the scale.
     outcome = replace(outcome, plane=replace(outcome.plane, centre=centre))
     return outcome, literal_of(outcome, {}, {})
+
+
+def reduction(task: Task) -> Reduction:
+    """Return the transform to the common form, for a loss of hinges."""
+    return loss_plus_penalty(task["penalty"].l1_ratio, tube=task["loss"].name != "hinge")

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from svmforms.blocks import BlockKernel
 from svmforms.fit import Equivalents
 from svmforms.functions import Hyperplane
 from svmforms.routes.task import Literal, Outcome, Task
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
+from svmforms.solving.kernel import solve_in_blocks
 
 Route = Callable[[Task, Backend], tuple[Outcome, Literal]]
 
@@ -36,6 +38,8 @@ class Reduction:
 
     def __call__(self, task: Task, backend: Backend) -> tuple[Outcome, Literal]:
         """Solve the task."""
+        if isinstance(task.kernel, BlockKernel):
+            return self.read(task, solve_in_blocks(self.program(task), task.kernel, backend))
         return self.read(task, solve_hinge(self.program(task), backend))
 
     def read(self, task: Task, solution: HingeSolution) -> tuple[Outcome, Literal]:

@@ -11,6 +11,7 @@ import numpy as np
 from cvxpy.reductions.solution import Solution
 
 from svmforms.arrays import Matrix, Vector
+from svmforms.blocks import BlockKernel
 from svmforms.certificate import ROUNDING, Certificate, judge, relative
 from svmforms.dataset import Dataset
 from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
@@ -91,11 +92,12 @@ class Literal:
         problem.solution.opt_val = problem.value
 
 
-def make_fit(task: Task, outcome: Outcome) -> Fit:
+def make_fit(task: Task, outcome: Outcome, method: str) -> Fit:
     """Gather an outcome into the right kind of fit."""
     plane, pull, level = outcome.plane, outcome.pull, outcome.level
     f = _function(task.kernel, plane, pull)
-    if isinstance(f, KernelSum) and outcome.certificate.ok:
+    has_stand_ins = isinstance(f, KernelSum) and not isinstance(task.kernel, BlockKernel)
+    if has_stand_ins and outcome.certificate.ok:
         outcome = replace(outcome, certificate=_against_the_kernel(task, outcome, f))
     overshoot = _overshoot(task, f, level) if outcome.overshoot is None else outcome.overshoot
     common: dict[str, Any] = {
@@ -106,7 +108,7 @@ def make_fit(task: Task, outcome: Outcome) -> Fit:
         "alpha": (pull * task.y if task.classify else pull) + 0.0,  # Adding 0.0 clears a −0.0.
         "support": np.flatnonzero(overshoot >= 0 if np.isnan(pull).any() else pull),
         "certificate": outcome.certificate,
-        "method": "cvxpy",
+        "method": method,
         "_parameters": task.parameters,
         "_data": task.data,
         "_f": f,
@@ -133,7 +135,7 @@ def _function(kernel: TrainedKernel | None, plane: Hyperplane, pull: Vector) -> 
     return KernelSum(kernel.function, kernel.X[weights != 0], weights[weights != 0], plane.beta0)
 
 
-def _against_the_kernel(task: Task, outcome: Outcome, f: KernelSum) -> Certificate:
+def _against_the_kernel(task: Task, outcome: Outcome, f: Function) -> Certificate:
     """Carry a certificate for features that stand in for the kernel over to the kernel itself."""
     assert task.kernel is not None
     unit = 1.0 if task.classify else np.ptp(task.y) or 1.0

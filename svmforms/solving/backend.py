@@ -11,18 +11,35 @@ import cvxpy as cp
 
 from svmforms.errors import InputError
 
+CVXPY, STRUCTURED = "cvxpy", "structured"
+
+#: For work over many fits: the structured method wherever the problem allows it.
+FASTEST = "fastest"
+
 
 @dataclass(frozen=True)
 class Backend:
-    """A solver that cvxpy can call, and its options."""
+    """A method; and for cvxpy's, a solver that it can call and its options."""
 
     # Left to itself, cvxpy gives a quadratic program to OSQP, which is far less accurate.
     name: str = "CLARABEL"
     options: Mapping[str, Any] = field(default_factory=dict)
+    method: str = CVXPY
 
     @classmethod
-    def named(cls, solver: str | None, options: Mapping[str, Any]) -> Backend:
-        """Check the user's choice of solver."""
+    def named(cls, method: str, solver: str | None, options: Mapping[str, Any]) -> Backend:
+        """Check the user's choice of method and solver. A solver or an option implies cvxpy."""
+        if method not in ("auto", CVXPY, STRUCTURED):
+            raise InputError(
+                f"method={method!r} is unknown. Choose 'auto', 'cvxpy' or 'structured'."
+            )
+        if solver is None and not options:
+            return cls(method=method)
+        if method == STRUCTURED:
+            raise InputError(
+                "method='structured' takes no solver and no options. "
+                "Leave them out, or choose method='cvxpy'."
+            )
         if solver is None:
             return cls(options=options)
         if str(solver).upper() not in cp.installed_solvers():

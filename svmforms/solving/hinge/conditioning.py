@@ -6,7 +6,7 @@ by s. Every factor is a power of two, so the divisions are exact.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,19 +29,22 @@ def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     """Return the conditioned program, and the way back."""
     sign = program.A[:, 0]
     # A median is one of the data, so subtracting it from its neighbours loses no digit.
-    centre = _median(program.A[:, 1:] * sign[:, None])
-    A = program.A - np.outer(sign, np.r_[0.0, centre])
+    some = program.A[:: 1 + len(sign) // 2000]
+    centre = _median(some[:, 1:] * some[:, :1])
+    A = np.outer(sign, np.append(0.0, centre))
+    np.subtract(program.A, A, out=A)
     # As C falls, f tends to the best constant, and only their tiny difference holds the answer.
     level = _best_constant(program)
     h = program.h - sign * level
 
-    sizes = _typical_size(np.column_stack([h, A]))
-    residual, column = float(sizes[0]), sizes[1:]
+    residual = float(_typical_size(np.abs(h).mean()))
+    column = _typical_size(replace(program, A=A).column_sizes(np.ones(len(h))) / len(h))
+    A /= column
     q, w = program.q * residual / column**2, program.w / column
     has_cost = not program.hard and program.budget is None
     cost = float(_power_of_two(program.c.max() if has_cost else q[1:].min()))
     conditioned = HingeProgram(
-        A / column,
+        A,
         h / residual,
         program.c / cost if has_cost else program.c,
         q / cost,
@@ -66,10 +69,9 @@ def _median(columns: Matrix) -> Vector:
     return np.partition(columns, middle, axis=0)[middle]
 
 
-def _typical_size(columns: Matrix) -> Vector:
-    """Return the mean size of each column's entries, or 1 for a column of zeros."""
-    size = np.abs(columns).mean(axis=0)
-    return _power_of_two(np.where(size > 0, size, 1.0))
+def _typical_size(mean: Vector) -> Vector:
+    """Return a power of two near a mean size, or 1 where all the entries are 0."""
+    return _power_of_two(np.where(mean > 0, mean, 1.0))
 
 
 def _power_of_two(size: Vector | float) -> Vector:

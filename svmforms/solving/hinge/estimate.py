@@ -1,4 +1,4 @@
-"""A first answer, from a numerical solver through cvxpy."""
+"""A first answer, from the structured method or from a numerical solver through cvxpy."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.arrays import Vector
-from svmforms.solving.backend import Backend
+from svmforms.solving.backend import STRUCTURED, Backend
+from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.program import HingeProgram
 
 
@@ -16,6 +17,10 @@ def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
     Where the solver finds nothing, return θ = 0 and leave the verdict to the polish.
     """
     m, d = program.A.shape
+    if backend.method == STRUCTURED:
+        rough = aggregate(program)
+        is_usable = np.all(np.abs(rough.theta) < 1e12) and 0 < rough.price < np.inf
+        return (rough.theta, rough.price) if is_usable else (np.zeros(d), 1.0)
     if 2 * d > m > 50 and program.budget is None and program.q.any() and not program.w.any():
         return _through_the_dual(program, backend), 1.0
     # Solvers want a penalty that is neither far above 1 nor far below it.

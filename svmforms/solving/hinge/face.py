@@ -36,7 +36,7 @@ class Face:
         self.alpha = np.where(side[:m] > 0, program.c, 0.0)
         #: Minus the gradient of the linear terms.
         self.pull = self.alpha @ program.A + program.w * side[m:]
-        self.pull_size = self.alpha @ program.abs_A + program.w
+        self.pull_size = program.column_sizes(self.alpha) + program.w
         self.reduced_pull = self.pull[self.other] - self.pull[self.basic] @ self.coupling
         # Under a huge cost, the rounding left by pulls that cancel would outweigh the penalty.
         size = self.pull_size[self.other] + self.pull_size[self.basic] @ np.abs(self.coupling)

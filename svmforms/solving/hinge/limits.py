@@ -9,6 +9,7 @@ import numpy as np
 
 from svmforms.arrays import Vector
 from svmforms.errors import BudgetError, NotSeparableError
+from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.polish import Polished, polish
 from svmforms.solving.hinge.program import HingeProgram
 from svmforms.solving.hinge.ties import cost_range
@@ -91,7 +92,9 @@ def _endless(program: HingeProgram) -> float:
 
 def _least_slack(program: HingeProgram) -> Vector:
     zeros = np.zeros_like(program.q)
-    return polish(replace(program.at_cost(1.0), q=zeros), zeros).theta
+    unpenalised = replace(program.at_cost(1.0), q=zeros)
+    start = aggregate(unpenalised).theta if len(program.h) > 2000 else zeros
+    return polish(unpenalised, start).theta
 
 
 def _highest_budget(program: HingeProgram) -> float:

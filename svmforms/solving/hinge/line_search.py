@@ -41,7 +41,7 @@ class LineSearch:
         curvature = 0.0 if is_ray else program.q @ move**2
         descent = other @ other if is_ray else curvature
         rate = side * np.concatenate([program.A @ move, move])  # of the approach to each kink
-        rate[np.abs(rate) <= 8 * ROUNDING * np.concatenate([program.abs_A @ size, size])] = 0.0
+        rate[np.abs(rate) <= 8 * ROUNDING * np.concatenate([program.row_sizes(size), size])] = 0.0
         ahead = np.flatnonzero((rate > 0) & (self.jump > 0))
         steps = np.maximum((side * program.kink_residuals(theta))[ahead], 0) / rate[ahead]
         if curvature > 0:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.arrays import Indices, Mask, Matrix, Vector
 from svmforms.certificate import ROUNDING
 
 
@@ -34,16 +35,36 @@ class HingeProgram:
     @property
     def hard(self) -> bool:
         """Whether the rows are constraints."""
-        return bool(np.isinf(self.c[0]))
+        return bool(np.isinf(self.c.flat[0]))
+
+    def row_sizes(self, sizes: Vector) -> Vector:
+        """Return |A| times a vector. Such sums of sizes bound rounding errors."""
+        return np.concatenate([sizes @ block.T for _, block in self._abs_blocks()], axis=-1)
+
+    def column_sizes(self, sizes: Vector | Mask) -> Vector:
+        """Return a vector times |A|."""
+        return np.sum([sizes[..., rows] @ block for rows, block in self._abs_blocks()], axis=0)
+
+    def _abs_blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        """Yield |A|: whole if it is small, and otherwise with no second copy of the data."""
+        if self.A.size <= 1_000_000:
+            yield slice(None), self._abs_A
+            return
+        height = 1 + 2**16 // self.A.shape[1]
+        for top in range(0, len(self.A), height):
+            yield slice(top, top + height), np.abs(self.A[top : top + height])
 
     @cached_property
-    def abs_A(self) -> Matrix:
-        """The sizes of A's entries, which bound rounding errors."""
+    def _abs_A(self) -> Matrix:
         return np.abs(self.A)
 
     def at_cost(self, cost: float) -> HingeProgram:
         """Return the program that charges this cost for slack, and has no other limit on it."""
         return replace(self, c=np.full(len(self.h), cost), budget=None)
+
+    def take(self, rows: Indices) -> HingeProgram:
+        """Return the program that has only these rows."""
+        return replace(self, A=self.A[rows], h=self.h[rows], c=self.c[rows])
 
     def with_targets(self, h: Vector) -> HingeProgram:
         """Return the program whose rows ask for these values."""
@@ -51,21 +72,23 @@ class HingeProgram:
 
     def residual_size(self, theta: Vector) -> Vector:
         """Return the size of the terms whose difference is each row's residual."""
-        terms = self.abs_A @ np.abs(theta)
+        terms = self.row_sizes(np.abs(theta))
         # A row near the origin still inherits the error in θ, which a typical row shows.
-        median = np.partition(terms, len(terms) // 2)[len(terms) // 2]
-        return np.abs(self.h) + terms + max(median, min(terms.mean(), 1))
+        some = np.sort(terms[..., :: 1 + len(self.h) // 2000])
+        middle = some.shape[-1] // 2
+        mean = some.sum(axis=-1, keepdims=True) / some.shape[-1]
+        return np.abs(self.h) + terms + np.maximum(some[..., middle, None], np.minimum(mean, 1))
 
-    def rounding(self, theta: Vector) -> Vector:
-        """Return the error that rounding can leave in each row's residual."""
-        size = self.residual_size(theta)
+    @staticmethod
+    def rounding(size: Vector) -> Vector:
+        """Return the error that rounding can leave in residuals whose terms have this size."""
         # The second term covers rows that are on the margin only because other rows are.
         return ROUNDING * (size + 100 * np.minimum(size, 1))
 
     def residual(self, theta: Vector) -> Vector:
         """Return h − Aθ, with an exact zero where it is zero but for rounding."""
-        residual = self.h - self.A @ theta
-        residual[np.abs(residual) <= self.rounding(theta)] = 0.0
+        residual = self.h - theta @ self.A.T
+        residual[np.abs(residual) <= self.rounding(self.residual_size(theta))] = 0.0
         return residual
 
     def kink_residuals(self, theta: Vector) -> Vector:
@@ -77,7 +100,7 @@ class HingeProgram:
         inside = self.residual(theta) > 0
         # Whole numbers cancel first, which keeps a tiny θ from drowning in them.
         excess = (inside @ self.h - budget) - inside @ self.A @ theta
-        rounding = ROUNDING * (inside @ self.abs_A @ np.abs(theta)) + 2 * np.spacing(budget)
+        rounding = ROUNDING * (self.column_sizes(inside) @ np.abs(theta)) + 2 * np.spacing(budget)
         return 0.0 if abs(excess) <= rounding else float(excess)
 
 
@@ -92,8 +115,10 @@ def margin_program(
 ) -> HingeProgram:
     """Write classification in the common form: row i asks for yᵢf(xᵢ) ≥ 1."""
     n, p = X.shape
-    slopes = np.r_[0.0, np.ones(p)]
-    A = y[:, None] * np.column_stack([np.ones(n), X])
+    slopes = np.append(0.0, np.ones(p))
+    A = np.empty((n, p + 1))
+    A[:, 0] = y
+    np.multiply(y[:, None], X, out=A[:, 1:])
     return HingeProgram(A, np.ones(n), cost * np.ones(n), ridge * slopes, lasso * slopes, budget)
 
 

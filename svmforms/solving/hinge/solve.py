@@ -45,9 +45,9 @@ class HingeSolution:
         return np.maximum(self.residual, 0)
 
 
-def solve_hinge(original: HingeProgram, backend: Backend) -> HingeSolution:
+def solve_hinge(program: HingeProgram, backend: Backend) -> HingeSolution:
     """Condition, run the solver, polish, settle ties and certify."""
-    program, units = condition(original)
+    program, units = condition(program)
     theta, cost = estimate(program, backend)
 
     if program.hard:
@@ -67,7 +67,7 @@ def solve_hinge(original: HingeProgram, backend: Backend) -> HingeSolution:
     cost = costs[0] if program.hard and costs is not None else float(priced.c[0])
 
     alpha = share_multipliers(priced, polished)
-    down, up = intercept_range(priced, polished.theta, alpha)
+    down, up = map(float, intercept_range(priced, polished.theta, alpha))
     theta = polished.theta.copy()
     theta[0] += (down + up) / 2
 

@@ -41,7 +41,7 @@ def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
     return shared if np.all(error <= 8 * ROUNDING * size) else alpha
 
 
-def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tuple[float, float]:
+def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tuple[Vector, Vector]:
     """Return how far the intercept can move down and up, and stay optimal.
 
     A row with α > 0 may not go outside the margin, and a row with α < c may not go inside.
@@ -49,9 +49,10 @@ def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tupl
     sign = program.A[:, 0]
     to_margin = program.residual(theta) * sign
     loaded, spare = alpha > 0, alpha < program.c
-    down = np.max(to_margin[np.where(sign > 0, spare, loaded)], initial=-np.inf)
-    up = np.min(to_margin[np.where(sign > 0, loaded, spare)], initial=np.inf)
-    return (float(down), float(up)) if -np.inf < down < up < np.inf else (0.0, 0.0)
+    down = np.where(np.where(sign > 0, spare, loaded), to_margin, -np.inf).max(axis=-1)
+    up = np.where(np.where(sign > 0, loaded, spare), to_margin, np.inf).min(axis=-1)
+    has_room = (-np.inf < down) & (down < up) & (up < np.inf)
+    return np.where(has_room, down, 0.0), np.where(has_room, up, 0.0)
 
 
 def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
@@ -74,7 +75,7 @@ def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
     U, singular, Vt = U[:, keep], singular[keep], Vt[keep]
     inside = (residual > 0) @ program.A
     leftover = inside - Vt.T @ (Vt @ inside)
-    if np.abs(leftover).max() > 8 * ROUNDING * ((residual > 0) @ program.abs_A).max():
+    if np.abs(leftover).max() > 8 * ROUNDING * program.column_sizes(residual > 0).max():
         return cost, cost
 
     per_unit, fixed = (U @ (Vt @ part / singular) for part in (penalty, inside))

@@ -1,0 +1,76 @@
+"""Many rows, solved as a few: aggregation, after Park and Klabjan (2016).
+
+The hinge is linear on each side of the margin. So rows that all lie on one side can be replaced
+by their centroid, with their total cost, and the objective does not change. Solve on centroids,
+split each cluster that straddles the margin, and repeat until none does.
+
+The first clusters come from the answer on a sample: rows near its margin stand alone.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse
+
+from svmforms.arrays import Indices
+from svmforms.solving.hinge.interior import Rough, interior_point
+from svmforms.solving.hinge.program import HingeProgram
+
+MOST_ROUNDS = 50
+
+#: A hard margin is tried as a soft one at this cost. The polish removes any slack that is left.
+STEEP = 1e9
+
+
+def aggregate(program: HingeProgram, tolerance: float = 1e-13) -> Rough:
+    """Return a rough answer for any program in the common form. Its α is of the rows alone."""
+    if program.hard:
+        return aggregate(program.at_cost(STEEP), tolerance)
+    m, d = program.A.shape
+    if not program.c.all():  # A row with no cost has no say.
+        rough = aggregate(program.take(np.flatnonzero(program.c)), tolerance)
+        alpha, side = np.zeros(m), -np.ones(m)
+        alpha[program.c > 0], side[program.c > 0] = rough.alpha, rough.side
+        return replace(rough, alpha=alpha, side=side)
+
+    # A sample misplaces the margin by about √(d/m), which puts about √(md) rows in doubt.
+    doubtful = int(4 * np.sqrt(m * d))
+    if m < max(3 * doubtful, 2000):
+        rough = interior_point(program, tolerance)
+        return replace(rough, alpha=rough.alpha[:m], side=rough.side[:m])
+    residual = program.h - program.A @ aggregate(_quarter_of(program), 1e-3).theta
+    cluster = 2 * (program.A[:, 0] > 0) + (residual > 0)
+    alone = np.argpartition(np.abs(residual), doubtful)[:doubtful]
+
+    for _ in range(MOST_ROUNDS):
+        cluster[alone] = cluster.max() + 1 + np.arange(len(alone))
+        solved = cluster = (np.cumsum(np.bincount(cluster) > 0) - 1)[cluster]  # with no gaps
+        centroids = _centroids(program, cluster)
+        rough = interior_point(centroids, tolerance)
+        residual = program.h - program.A @ rough.theta
+        inside = centroids.h > centroids.A @ rough.theta
+        noise = max(100 * tolerance, 1e-9) * min(np.abs(rough.theta).max(), 1)
+        alone = np.flatnonzero(np.where(inside[cluster], residual < -noise, residual > noise))
+        if len(alone) == 0:
+            break
+        cluster = cluster.copy()
+        if len(alone) > doubtful:  # That is too many to stand alone, so most stay together.
+            cluster[alone] += len(inside)
+            alone = alone[np.argpartition(np.abs(residual[alone]), doubtful // 4)[: doubtful // 4]]
+    share = rough.alpha[: len(inside)] / centroids.c
+    return replace(rough, alpha=share[solved] * program.c, side=rough.side[solved])
+
+
+def _quarter_of(program: HingeProgram) -> HingeProgram:
+    m = len(program.h)
+    sample = program.take(np.flatnonzero(np.random.default_rng(0).random(m) < 0.25))
+    return replace(sample, c=sample.c * (m / len(sample.c)))
+
+
+def _centroids(program: HingeProgram, cluster: Indices) -> HingeProgram:
+    cost = np.bincount(cluster, program.c).astype(float)
+    shares = (program.c / cost[cluster], cluster, np.arange(len(cluster) + 1))
+    mean = scipy.sparse.csc_array(shares, shape=(len(cost), len(cluster)))
+    return replace(program, A=mean @ program.A, h=mean @ program.h, c=cost)

@@ -1,0 +1,124 @@
+"""A primal-dual interior-point method for the common form.
+
+Every term of the loss is a kink, max(low·r, high·r), in a residual r. A row has r = h − aᵀθ and
+slopes 0 and c. A lasso term has r = −θⱼ and slopes −w and w. Split r into a slack e ≥ 0 less a
+surplus s ≥ 0, and give the kink a multiplier α between its slopes. The KKT conditions are
+
+    qθ = Σ αᵢaᵢ,    r = e − s,    (α − low) s = 0,    (high − α) e = 0.
+
+Put μ in place of each 0, take a Newton step, and let μ fall. Under a budget the cost
+of slack is one more unknown, and Σ cᵢeᵢ = L is one more equation.
+
+The costs may have a leading axis. Then many programs that differ only in cost are solved at once.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmforms.arrays import Matrix, Vector
+from svmforms.solving.hinge.newton import Kinks
+from svmforms.solving.hinge.program import HingeProgram
+
+MOST_STEPS = 60
+
+#: s and α − low fall as α falls; e and high − α fall as it rises.
+SIDES = np.array([1.0, -1.0])
+
+
+@dataclass(frozen=True)
+class Rough:
+    """An answer that is near the optimum, but has no exact zero in it."""
+
+    theta: Vector
+    alpha: Vector  # of each kink
+    side: Vector  # of each kink: −1 outside, 0 on it and 1 inside, as far as can be told
+    price: float  # of slack, as a budget implies
+
+
+def interior_point(program: HingeProgram, tolerance: float = 1e-10) -> Rough:
+    """Follow the central path, by Mehrotra's predictor and corrector. Every cᵢ is in (0, ∞)."""
+    kinks, c, m = Kinks(program), program.c, len(program.h)
+    low, high = kinks.slopes()
+    width = high - low
+    typical_cost = np.median(c, axis=-1, keepdims=True)
+
+    theta = np.zeros((*c.shape[:-1], len(program.q)))
+    half = kinks.residual(theta) / 2
+    parts = 1 + np.hypot(1, half) - np.multiply.outer(SIDES, half)  # s and e
+    room = width / parts  # α − low and high − α, which add up to the width as 1/s + 1/e = 1
+
+    with np.errstate(all="ignore"):  # A step that overflows is not taken.
+        for _ in range(MOST_STEPS):
+            # A tiny cost makes θ tiny, and a huge one makes α tiny beside it.
+            residual_size = np.abs(theta).max(axis=-1, keepdims=True).clip(1e-8, 1)
+            alpha_size = np.minimum(room[0, ..., :m].max(axis=-1, keepdims=True), typical_cost)
+            product = room * parts
+            mu = _mean(product)
+            going = mu > tolerance * residual_size * np.maximum(alpha_size, 1e-14 * typical_cost)
+            if not going.any():
+                break
+            try:
+                newton = _Newton(program, kinks, theta, low, room, parts)
+                _, d_room, d_parts, step = newton.towards(-product)
+                reachable = _mean((room + step * d_room) * (parts + step * d_parts))
+                change = (reachable / mu) ** 3 * mu - product - d_room * d_parts
+                d_theta, d_room, d_parts, step = newton.towards(change)
+            except np.linalg.LinAlgError:
+                break
+            step = 0.995 * step * going
+            if not (np.isfinite(d_theta).all() and step.max() > 1e-8):
+                break
+            theta, room, parts = (
+                theta + step * d_theta,
+                room + step * d_room,
+                parts + step * d_parts,
+            )
+
+        # Of each pair whose product vanishes, the one that is smaller for its kind is the zero.
+        outside, inside = parts / residual_size > room / np.minimum(alpha_size, width)
+    price = room.sum(axis=0).flat[0] / width.flat[0]
+    return Rough(theta, low + room[0], 1.0 * inside - outside, float(price))
+
+
+class _Newton:
+    """The KKT conditions, linearised at one point."""
+
+    def __init__(
+        self,
+        program: HingeProgram,
+        kinks: Kinks,
+        theta: Vector,
+        low: Vector,
+        room: Matrix,
+        parts: Matrix,
+    ) -> None:
+        self.program, self.room, self.parts = program, room, parts
+        self.ratio = parts / room
+        self.solve = kinks.factor(self.ratio[0] + self.ratio[1])
+        self.imbalance = kinks.pull(low + room[0]) - program.q * theta
+        self.misfit = kinks.residual(theta) + parts[0] - parts[1]
+        if program.budget is not None:
+            self.per_price = self.solve(0 * theta, self.ratio[1] * program.c)
+
+    def towards(self, change: Matrix) -> tuple[Vector, Matrix, Matrix, Vector]:
+        """Return the moves that change the products by this much, and the longest safe step."""
+        c, budget, ratio = self.program.c, self.program.budget, self.ratio
+        direct = change / self.room
+        d_theta, d_alpha = self.solve(self.imbalance, self.misfit + direct[0] - direct[1])
+        d_room = np.multiply.outer(SIDES, d_alpha)
+        if budget is not None:
+            theta_rate, alpha_rate = self.per_price
+            excess = c @ (self.parts[1] + direct[1] + ratio[1] * d_alpha) - budget
+            d_price = excess / (c @ (ratio[1] * (c - alpha_rate)))
+            d_theta = d_theta + d_price * theta_rate
+            d_room += d_price * np.stack([alpha_rate, c - alpha_rate])
+        d_parts = direct - ratio * d_room
+        fall = np.minimum(d_room / self.room, d_parts / self.parts).min(axis=(0, -1))
+        return d_theta, d_room, d_parts, 1 / np.maximum(-fall, 1)[..., None]
+
+
+def _mean(pairs: Matrix) -> Vector:
+    return (pairs[0] + pairs[1]).sum(axis=-1, keepdims=True) / (2 * pairs.shape[-1])

@@ -1,0 +1,101 @@
+"""The steps from a kernel problem with many rows to its certified answer."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmforms.arrays import Vector
+from svmforms.blocks import BlockKernel
+from svmforms.errors import NotSeparableError
+from svmforms.solving.backend import Backend
+from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
+from svmforms.solving.hinge.aggregation import aggregate
+from svmforms.solving.hinge.conditioning import condition
+from svmforms.solving.hinge.kkt import FORGIVABLE, certify
+from svmforms.solving.hinge.ties import intercept_range
+from svmforms.solving.kernel.working_set import Multipliers
+
+MOST_ROUNDS = 100
+
+
+def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend) -> HingeSolution:
+    """Start from the program on the kernel's rough features, and finish on the kernel itself."""
+    state = Multipliers(sketch, kernel)
+    if not sketch.hard:
+        state.move(np.arange(len(sketch.h)), *_roughly(sketch, 1e-9))
+
+    polishes, rows = 0, np.zeros(0, dtype=np.intp)
+    for _ in range(MOST_ROUNDS):
+        violation, spread = state.violation, np.ptp(state.g)
+        if len(rows) == 0 or np.delete(violation, rows).max(initial=0) > 1e-6 * spread:
+            # A round costs the cube of its size, so many small ones beat a few large ones.
+            wanted = 100 + 3 * int(np.sum(violation > 1e-6 * spread)) // 2
+            rows = state.working_set(min(wanted, max(400, len(kernel.X) // 20)))
+            tolerance = 1e-6 if violation.max() > spread / 50 else 1e-14
+            alpha, intercept = _roughly(state.subproblem(rows), tolerance)
+        else:
+            rows = state.working_set(10 + int(np.sum(violation[~state.free] > -1e-4 * spread)))
+            alpha, intercept = _exactly(state.subproblem(rows), backend)
+            polishes += 1
+        state.move(rows, alpha[: len(rows)], intercept)
+        if polishes == 4 or (polishes and np.all(state.violation <= state.rounding)):
+            break
+    return _certified(state)
+
+
+def _roughly(program: HingeProgram, tolerance: float) -> tuple[Vector, float]:
+    """Return α, with exact bounds, and the intercept, by the interior-point method alone."""
+    conditioned, units = condition(program)
+    rough = aggregate(conditioned, tolerance)
+    alpha = np.where(rough.side < 0, 0.0, np.minimum(rough.alpha * units.cost, program.c))
+    if not program.hard:
+        alpha = np.where(rough.side > 0, program.c, alpha)
+    theta = rough.theta * units.theta
+    return alpha, float(units.level - program.origin + theta[0] - units.centre @ theta[1:])
+
+
+def _exactly(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
+    try:
+        solution = solve_hinge(program, backend)
+    except NotSeparableError:  # Its range of budgets would be that of the working set alone.
+        raise NotSeparableError(
+            "No hyperplane in the kernel's space separates the two classes, so there is no hard "
+            "margin. Allow slack: choose a finite C."
+        ) from None
+    return solution.alpha, solution.beta0
+
+
+def _certified(state: Multipliers) -> HingeSolution:
+    """Certify as a problem with one feature: each point's position along β, which is g/‖β‖."""
+    program, sign, alpha = state.program, state.sign, state.alpha
+    length = float(np.sqrt(np.maximum(sign * alpha @ state.g, 0)))
+    A = np.column_stack([sign, sign * state.g / (length or 1.0)])
+    along = replace(program, A=A, q=np.array([0.0, 1.0]), w=np.zeros(2))
+    theta = np.array([state.intercept, length])
+
+    unit = np.abs(program.h).mean()
+    on_margin = np.abs(state.residual) <= np.minimum(state.rounding, FORGIVABLE * unit)
+    rounded = along.with_targets(program.h - on_margin * state.residual)
+    down, up = map(float, intercept_range(rounded, theta, alpha))
+    theta[0] += (down + up) / 2
+    certificate = certify(along, theta, alpha)
+    if not certificate.ok:
+        certificate = certify(rounded, theta, alpha)
+
+    residual = rounded.residual(theta)
+    costs = (float(program.c[0]),) * 2 if (residual > 0).any() else (float(alpha.max()), np.inf)
+    return HingeSolution(
+        beta=theta[1:],
+        centre=np.zeros(1),
+        f_at_centre=program.origin + theta[0],
+        beta0_room=(up - down) / 2,
+        sign=sign,
+        alpha=alpha,
+        residual=residual,
+        cost=costs[0] if program.hard else float(program.c[0]),
+        cost_interval=(costs[0], costs[1]),
+        dual_objective=float(alpha @ program.h - length**2 / 2),
+        certificate=certificate,
+    )
