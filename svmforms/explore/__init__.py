@@ -33,8 +33,9 @@ def explore(
     *formulations : builder or Formulation
         One for each panel, up to six. A builder takes its parameters from `parameters`. A
         formulation brings its own, with its basis and any constraints from ``subject_to``, and
-        is rebuilt on the explorer's points. The default is `slack_budget` and `soft_margin`,
-        with `hard_margin` if a line separates the classes, or else a radial kernel.
+        is rebuilt on the explorer's points. The default suits the data: `hard_margin`,
+        `slack_budget` and `soft_margin` if a line separates the classes; otherwise a radial
+        kernel takes the place of what has no solution.
     standardize : bool, optional
         Whether to standardise. The means and standard deviations of the starting points are
         kept throughout, so that moving one point moves no other. The default is to do as the

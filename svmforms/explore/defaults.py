@@ -21,6 +21,9 @@ from svmforms.formulations.svc_dual import svc_dual
 #: With equal aspect, features whose spreads differ by more than this are drawn as a sliver.
 UNEVEN = 4
 
+#: Once the best line needs this share of a constant's slack, few budgets have a solution.
+HOPELESS = 0.85
+
 WHATEVER_THE_DATA = {"l1_ratio": 0.5, "weights": "balanced", "loss": "hinge"}
 
 
@@ -33,11 +36,14 @@ def needs_standardizing(values: Matrix) -> bool:
 def default_builders(
     points: Points, design: Design, given: dict[str, Any]
 ) -> tuple[tuple[Builder, ...], dict[str, Any]]:
-    """Return three builders that suit these points, and their parameters."""
-    if "kernel" not in given and budget_range(points)[0] == 0:
+    """Return two or three builders that suit these points, and their parameters."""
+    lowest, highest = budget_range(points)
+    if lowest == 0 and "kernel" not in given:
         return (hard_margin, slack_budget, soft_margin), given
-    radial = kernels.rbf(gamma=0.5 / _spread(design) ** 2)
-    return (slack_budget, soft_margin, svc_dual), {"kernel": radial} | given
+    parameters = {"kernel": kernels.rbf(gamma=0.5 / _spread(design) ** 2)} | given
+    if lowest > HOPELESS * highest and "L" not in given:
+        return (soft_margin, svc_dual), parameters
+    return (slack_budget, soft_margin, svc_dual), parameters
 
 
 def starting_parameters(

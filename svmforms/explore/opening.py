@@ -13,6 +13,7 @@ from svmforms.explore import defaults
 from svmforms.explore.panels import Panel
 from svmforms.explore.points import Points
 from svmforms.explore.scene import MOST_POINTS, Scene
+from svmforms.fit import Fit
 from svmforms.formulation import Formulation
 from svmforms.inputs import Features, listing, read_features, read_labels
 
@@ -75,6 +76,8 @@ def _read_data(
 
 
 def _read_plane(X: Any) -> Features:
+    if isinstance(X, Formulation | Fit):
+        raise InputError("The data come first, and then the panels: sf.explore(X, y, form).")
     features = read_features(X)
     n, p = features.values.shape
     if p != 2:

@@ -22,7 +22,7 @@ def picture_of(scene: Scene) -> dict[str, Any]:
     return {
         "classes": class_names(scene),
         "colours": list(COLOURS[:2]),
-        "radius": point_size(len(points)) ** 0.5 * 0.6,
+        "radius": point_size(len(points) or 1) ** 0.5 * 0.6,
         "axes": [
             {"name": name, "ticks": frame.ticks(k), "low": frame.corner[k], "size": frame.size[k]}
             for k, name in enumerate(scene.data.features.names)

@@ -51,15 +51,18 @@ class Slider {
     this.box = html("input", { type: "text", "aria-label": `value of ${label}` });
     this.track.addEventListener("input", () => slide(this.#stops[this.track.valueAsNumber]));
     this.box.addEventListener("input", () => (this.#isTyping = true));
-    this.box.addEventListener("blur", () => (this.#isTyping = false));
-    this.box.addEventListener("change", () => {
-      const text = this.box.value.trim();
-      this.#isTyping = false;
-      // What is not a number goes as it was typed, and Python says what is wrong with it.
-      slide(text && Number.isFinite(Number(text)) ? Number(text) : text);
-    });
+    this.box.addEventListener("blur", () => this.#submit(slide));
+    this.box.addEventListener("keydown", ({ key }) => key === "Enter" && this.#submit(slide));
     const parts = [html("span", {}, label), this.track, this.box];
     this.element = html("div", { class: "slider", "data-name": name }, ...parts);
+  }
+
+  #submit(slide) {
+    if (!this.#isTyping) return;
+    this.#isTyping = false;
+    // What is not a number goes as it was typed, and Python says what is wrong with it.
+    const text = this.box.value.trim();
+    slide(text && Number.isFinite(Number(text)) ? Number(text) : text);
   }
 
   draw({ stops, usable }, value) {

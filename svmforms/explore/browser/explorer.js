@@ -12,8 +12,8 @@ class Explorer {
   #frame = 0;
 
   constructor(model, element) {
-    // Without this attribute, JupyterLab takes the keys for its own shortcuts.
-    this.root = html("div", { class: "svmforms-explorer", "data-lm-suppress-shortcuts": true });
+    this.root = html("div", { class: "svmforms-explorer" });
+    this.root.addEventListener("keydown", keepFromNotebook);
     element.append(this.root);
     this.channel = new Channel(model, {
       onReply: (reply) => this.#receive(reply),
@@ -131,7 +131,6 @@ class Explorer {
       this.send({ kind: letter === "r" ? "relabel" : "delete", key });
     } else return;
     event.preventDefault();
-    event.stopPropagation();
   }
 
   #move(key, from, by) {
@@ -177,6 +176,12 @@ class Explorer {
       "aria-busy": this.channel.unanswered.length > 0,
     });
   }
+}
+
+// To Jupyter, a plain key is a command that may delete the cell. Saving and running still work.
+function keepFromNotebook(event) {
+  const runsCell = event.shiftKey && event.key === "Enter";
+  if (!(event.ctrlKey || event.metaKey || event.altKey || runsCell)) event.stopPropagation();
 }
 
 function readout({ axes, places, panels }, row, position) {
