@@ -1,5 +1,6 @@
-"""Real and simulated data. Each function returns ``X, y``."""
+"""Real and simulated data, and the user's own. Each function returns ``X, y``."""
 
+from svmforms.datasets.own import read_table
 from svmforms.datasets.real import boston, wine
 from svmforms.datasets.simulated import (
     clusters,
@@ -18,6 +19,7 @@ __all__ = [
     "noisy_curve",
     "one_outlier",
     "overlapping",
+    "read_table",
     "rings",
     "separable",
     "shell",

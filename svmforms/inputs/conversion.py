@@ -56,7 +56,7 @@ def as_numbers(table: Any, what: str, place: Callable[[int, int], str]) -> Matri
         if cells.dtype.kind in "biuf":
             block[:] = cells
         else:
-            block.flat = [_as_float(cell) for cell in cells.flat]
+            block.flat[:] = [_as_float(cell) for cell in cells.flat]
         if not -LARGEST < block.min() <= block.max() < LARGEST:  # NaN fails this too.
             row, column = np.argwhere(~(np.abs(block) < LARGEST))[0].tolist()
             raise InputError(_complaint(cells[row, column], what, place(start + row, column)))

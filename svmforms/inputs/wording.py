@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,11 @@ def row_name(position: int, index: Any) -> str:
     label = position if index is None else index[position : position + 1].tolist()[0]
     also = "" if repr(label) == repr(position) else f"; its index is {label!r}"
     return f"row {position} (counting from 0{also})"
+
+
+def printable(text: str) -> str:
+    """Keep text on one line, and keep it from sending control codes to a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
 
 
 def tidy(text: str) -> str:

@@ -1,0 +1,332 @@
+"""A file as people really save it gives the clean file's data, or a message that settles it."""
+
+import csv
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import svmforms as sf
+from svmforms.datasets.files import cells
+
+WINE_X, WINE_Y = (part[::6].reset_index(drop=True) for part in sf.datasets.wine())
+WINE_X = WINE_X[["Alcohol", "Hue", "Proline"]].astype(float)
+WINE = pd.concat([WINE_Y, WINE_X.astype({"Proline": int})], axis=1)
+CSV = WINE.to_csv(index=False, lineterminator="\n")
+HEADER, BODY = CSV.split("\n", 1)
+FROM_ONE = WINE.set_axis([str(k + 1) for k in WINE.index])
+AS_R = {"quoting": csv.QUOTE_NONNUMERIC, "index_label": False}
+FRUIT = "kind,mass,width\nplum,41.5,3\nplum,38.5,4\nmelon,950.5,14\nmelon,870.5,12\n"
+
+
+def grouped(gap, decimal=".", sep=";"):
+    proline = [f"{value:,}".replace(",", gap) for value in WINE["Proline"]]
+    return WINE.assign(Proline=proline).to_csv(index=False, sep=sep, decimal=decimal)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, target="Class", *features, name="data.csv", **options):
+        path = tmp_path / name
+        if isinstance(content, dict):
+            book = openpyxl.Workbook()
+            for title, rows in content.items():
+                sheet = book.create_sheet(title)
+                for row in rows:
+                    sheet.append(row)
+            book.save(path := tmp_path / "data.xlsx")
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return sf.datasets.read_table(path, target, *features, **options)
+
+    return read
+
+
+def assert_is_wine(X, y):
+    assert_frame_equal(X, WINE_X, check_exact=True)
+    assert (y.tolist(), y.dtype) == (WINE_Y.tolist(), np.int64)
+
+
+SAVED = {
+    "plain": CSV,
+    "Excel on Windows": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "old Mac": CSV.replace("\n", "\r"),
+    "tabs": CSV.replace(",", "\t"),
+    "bars": CSV.replace(",", "|"),
+    "space after the comma": CSV.replace(",", ", "),
+    "all quoted": WINE.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "German Excel": "sep=;\n" + grouped(".", ","),
+    "French Excel": grouped("\u202f", ","),
+    "Swiss Excel": grouped("’"),
+    "Google Sheets": grouped(",", sep=","),
+    "Google Sheets in German": WINE.to_csv(index=False, decimal=","),
+    "pandas": WINE.to_csv(),
+    "pandas twice": WINE.reset_index(names="Unnamed: 0").to_csv(),
+    "pandas as floats": WINE.astype(float).to_csv(index=False),
+    "write.csv": FROM_ONE.to_csv(quoting=csv.QUOTE_NONNUMERIC),
+    "write.table": FROM_ONE.to_csv(sep=" ", **AS_R),
+    "write.table with tabs": FROM_ONE.to_csv(sep="\t", index_label=False),
+    "write.table with dec": FROM_ONE.to_csv(sep=" ", decimal=",", index_label=False),
+    "write.table with names": FROM_ONE.rename(index="wine {}".format).to_csv(sep=" ", **AS_R),
+    "printed": WINE.to_string(),
+    "savetxt": "# " + WINE.to_csv(index=False, sep=" ", float_format="%.18e"),
+    "title": 'Wines by Class, 1991\nTarget,Class\n"Forina, M.",PARVUS\n\n' + CSV,
+    "title over spaces": "Class of wine\n" + CSV.replace(",", "   "),
+    "group names": "Class,Chemistry,,\n" + CSV,
+    "empty rows": CSV.replace("\n2,", "\n\n,,,\n  \n2,") + ",,,\n\n",
+    "empty frame": "\n".join(f",{line},," for line in ["", *CSV.splitlines()]),
+    "comma after each row": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "spaces in the header": " class ,Alcohol\u00a0, Hue,Proline \n" + BODY,
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_each_way_of_saving_gives_the_same_data(read, content):
+    assert_is_wine(*read(content))
+
+
+INDEXED = WINE.to_csv(index_label="wine")
+LAST = len(WINE) + 2
+SETTLED = {
+    "cp1252": (("Rosé\n" + CSV).encode("cp1252"), "not text in utf-8", {"encoding": "cp1252"}),
+    "Unicode Text": (CSV.encode("utf-16"), "not text in utf-8", {"encoding": "utf-16"}),
+    "units": (f"{HEADER}\n,%,,mg/l\n{BODY}", "row 2: '%'.*units", {"skip_rows": [2]}),
+    "footnote": (CSV + "Source: UCI\n", f"row {LAST}: 'Source", {"skip_rows": [LAST]}),
+    "padded footnote": (CSV + "Source,,,\n", f"row {LAST}: 'Source", {"skip_rows": [LAST]}),
+    "header again": (CSV + HEADER, f"row {LAST}: 'Class'", {"skip_rows": [LAST]}),
+    "named total": (CSV + "Total,1,2,3", "'Total' marks a summary", {"skip_rows": [LAST]}),
+    "bare sum": (CSV + ",".join(map(str, WINE.sum())), "the sum of", {"skip_rows": [LAST]}),
+    "bare mean": (CSV + ",".join(map(str, WINE.mean())), "the mean of", {"skip_rows": [LAST]}),
+    "cell too many": (CSV + "1,13,2,1.1,900", "5 cells.*4 columns", {"skip_rows": [LAST]}),
+    "cell too few": (CSV + "1,1.1,900", "3 cells.*4 columns", {"skip_rows": [LAST]}),
+    "word": (CSV + "1,about 13,1.1,900", "'Alcohol': 'about 13'", {"skip_rows": [LAST]}),
+    "underscore": (CSV + "1,1_3,1.1,900", "'1_3' is not", {"skip_rows": [LAST]}),
+    "overflow": (CSV + "1,1e999,1.1,900", "finite", {"skip_rows": [LAST]}),
+    "slip in a label": (CSV + "l,13,1.1,900", "'l' is not a number", {"skip_rows": [LAST]}),
+    "named index": (INDEXED, "'wine'.*row numbers", {"exclude": ["wine"]}),
+    "shuffled index": (
+        WINE.assign(n=WINE.index * 7 % 41).to_csv(index=False),
+        "'n'.*row numbers",
+        {"exclude": ["n"]},
+    ),
+    "ID": (WINE.assign(SampleID=77).to_csv(index=False), "IDs", {"exclude": ["SampleID"]}),
+    "text": (WINE.assign(by="Al").to_csv(index=False), "row 2, column 'by'", {"exclude": ["by"]}),
+    "empty column": (WINE.assign(x="").to_csv(index=False), "'x'.*no values", {"exclude": ["x"]}),
+    **{
+        f"missing as {mark!r}": (
+            CSV + f"1,13,{mark},900",
+            f"row {LAST}, column 'Hue'.*missing",
+            {"drop_missing": True},
+        )
+        for mark in ["", "NA", "?", "nan", "None", "-", "#DIV/0!"]
+    },
+    "missing label": (CSV + "NA,13,1,900", "'Class': 'NA' marks", {"drop_missing": True}),
+}
+
+
+@pytest.mark.parametrize(("content", "cause", "options"), SETTLED.values(), ids=SETTLED)
+def test_a_doubt_names_its_cause_and_the_option_that_settles_it(read, content, cause, options):
+    with pytest.raises(sf.InputError, match=cause) as caught:
+        read(content)
+    ((name, value),) = options.items()
+    assert f"{name}={value!r}" in str(caught.value)
+    assert_is_wine(*read(content, **options))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        (",,\n,,\n", {}, "empty"),
+        (HEADER, {}, "no rows below"),
+        ("Class\n1\n2\n", {}, "only one column"),
+        (CSV.replace("Class", "Kind"), {}, "no column is named 'Class'. Choose 'Kind', 'Alcohol'"),
+        (CSV, {"features": ["Hue,Proline"]}, "one by one"),
+        (CSV, {"features": ["Hue", "class"]}, "is the target"),
+        (CSV, {"features": ["Hue", "hue"]}, "chosen twice"),
+        (CSV, {"features": []}, "no column is left"),
+        (CSV, {"features": ["Hue"], "exclude": ["Proline"]}, "not both"),
+        (CSV, {"classes": [1, 4]}, "no row has the class '4'"),
+        (CSV, {"skip_rows": [999]}, "no row 999"),
+        (CSV, {"skip_rows": 2}, r"skip_rows=\[2\]"),
+        (CSV, {"header": 0}, "True or False"),
+        (CSV, {"decimal": ";"}, "no decimal mark"),
+        (CSV, {"decimal": ","}, "'14.23' has a decimal point"),
+        (CSV, {"sheet": "one"}, "has no sheets"),
+        (CSV, {"encoding": "windows"}, "not the name of an encoding"),
+        (CSV, {"name": "data.xls"}, "Save the table as CSV"),
+        (CSV, {"name": "data.xlsx"}, "cannot be opened as a workbook"),
+        (CSV.encode("utf-16-le"), {}, "NUL"),
+        (CSV.replace("Hue", "Alcohol"), {}, "2 columns are named 'Alcohol'"),
+        (CSV.replace("Hue", ""), {}, "column with no name"),
+        (CSV.replace(",Proline", ""), {"features": ["Hue"]}, "4 cells.*3 columns"),
+        (CSV + '1,"13,2",1.1,900', {}, "'13,2' has a decimal comma"),
+        (CSV + '1,13,"1,125",900', {}, "'1,125' is 1125 with decimal='.'"),
+        (CSV + '1,"13,1.1,900', {}, f"quotation mark .* line {LAST}"),
+        ('Class,x,note\n1,5,"\n2,6,a\n2,7,"\n1,9,b', {"features": ["x"]}, "quotation .* line 2"),
+        (CSV.replace(",", " ").replace("Hue", "Its hue"), {}, "a name with a space"),
+        (
+            HEADER + ",\n" + INDEXED.split("\n", 1)[1],
+            {"features": ["Hue"]},
+            "one cell to the right",
+        ),
+        ("Class,x\n1,5%\n2,0.1\n", {}, "'5%' is not a plain"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(read, content, options, message):
+    with pytest.raises(sf.InputError, match=message):
+        read(content, **options)
+
+
+@pytest.mark.parametrize(("sep", "decimal"), [(",", "."), (";", ",")])
+def test_numbers_read_back_to_the_last_bit(read, sep, decimal):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 3)) * 10.0 ** rng.integers(-30, 30, (200, 3)))
+    X, y = read(table.to_csv(sep=sep, decimal=decimal), 2)
+    assert np.array_equal(np.column_stack([X, y]), table)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        (["14.1%", "7%"], [0.141, 0.07]),
+        (["$1,200.50", "-$3.25"], [1200.5, -3.25]),
+        (["1.200,5 €", "−3 €"], [1200.5, -3]),
+        (["12,34,567", "1,000.5"], [1234567, 1000.5]),
+        (["TRUE", "false"], [1, 0]),
+        (["1,5E-03", "2"], [0.0015, 2]),
+    ],
+)
+def test_a_formatted_number_keeps_its_value(read, column, values):
+    assert read("Class;x\na;{}\nb;{}".format(*column))[0]["x"].tolist() == values
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_number_that_reads_two_ways_is_never_guessed(read, mark):
+    content = f"Class;x\n1;1{mark}250\n2;735\n"
+    with pytest.raises(sf.InputError, match=r"row 2, column 'x'.*decimal='.'.*decimal=','"):
+        read(content)
+    for decimal in ".,":
+        assert read(content, decimal=decimal)[0]["x"][0] == (1.25 if decimal == mark else 1250)
+
+
+@pytest.mark.parametrize(
+    ("plum", "melon", "labels"),
+    [
+        ("None", "Mild", ["None", "Mild"]),
+        ("01", "02", ["01", "02"]),
+        ("-1", "+1", [-1, 1]),
+        ("-", "+", ["-", "+"]),
+        ("TRUE", "FALSE", [True, False]),
+        ("1", "2+", ["1", "2+"]),
+        ("0.5", "2", [0.5, 2.0]),
+        ("Good", "Average", ["Good", "Average"]),
+        ("Kind", "Cruel", ["Kind", "Cruel"]),
+        (" rose\u0301 ", '"<$5, red"', ["rosé", "<$5, red"]),
+    ],
+)
+def test_labels_stay_what_they_are(read, plum, melon, labels):
+    _, y = read(FRUIT.replace("plum", plum).replace("melon", melon), "kind")
+    assert repr(y.tolist()) == repr([labels[0]] * 2 + [labels[1]] * 2)
+
+
+@pytest.mark.parametrize("slip", ["Plum", "pl um", "plum."])
+def test_labels_spelt_two_ways_are_joined_or_kept_apart_only_on_request(read, slip):
+    content = FRUIT + f"{slip},40.5,3\n"
+    with pytest.raises(sf.InputError, match=r"row 6.*classes=\['plum', 'melon'\]"):
+        read(content, "kind")
+    assert read(content, "kind", classes=["plum", "melon"])[1].iloc[-1] == "plum"
+    assert read(content, "kind", classes=["plum", slip])[1].tolist() == ["plum", "plum", slip]
+
+
+def test_na_is_a_class_when_it_is_named_as_one(read):
+    _, y = read(FRUIT.replace("plum", "NA"), "kind", classes=["NA", "melon"])
+    assert y.tolist() == ["NA", "NA", "melon", "melon"]
+
+
+def test_only_the_chosen_rows_and_columns_need_be_complete(read):
+    X, y = read(CSV + "3,?,?,?\n1,13.5,?,900", "CLASS", ["proline", " alcohol"], classes=[1, 2.0])
+    assert (X.columns.tolist(), y.name) == (["proline", "alcohol"], "CLASS")
+    assert X.to_numpy()[-1].tolist() == [900, 13.5]
+    assert y.tolist() == [*WINE_Y[WINE_Y < 3], 1]
+
+
+def test_a_gap_or_a_decimal_point_does_not_disguise_row_numbers(read):
+    with pytest.raises(sf.InputError, match="row numbers"):
+        read(WINE.assign(n=WINE.index.where(WINE.index != 3)).to_csv(), drop_missing=True)
+
+
+def test_a_mean_is_noticed_by_its_name_in_a_column_that_is_not_used(read):
+    content = WINE.assign(by="Al").to_csv(index=False) + "1.9,13,1,747,Average"
+    with pytest.raises(sf.InputError, match=f"row {LAST}: 'Average'"):
+        read(content, "Hue", ["Proline"])
+
+
+def test_row_numbers_are_a_feature_when_named_as_one(read):
+    assert read(INDEXED, "Class", "wine")[0]["wine"].tolist() == WINE.index.tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "target"), [(BODY, "2"), (BODY, "Class"), (FRUIT[16:], "plum")]
+)
+def test_a_row_of_data_is_never_taken_for_the_header(read, content, target):
+    with pytest.raises(sf.InputError, match="header=False"):
+        read(content, target)
+    X, _ = read(content, "V1", header=False)
+    assert (len(X), X.columns[0]) == (content.count("\n"), "V2")
+
+
+ROWS = [WINE.columns.tolist(), *WINE.astype(object).to_numpy().tolist()]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Notes": [["Class", "the cultivar"]], "Data": ROWS, "Costs": [["a", "b"], [1, 2]]},
+        {"Data": [["Wines"], [], *([None, *row] for row in ROWS)]},
+        {"Data": [[str(cell).replace(".", ",") for cell in row] for row in ROWS]},
+    ],
+)
+def test_a_workbook_gives_the_same_data(read, sheets):
+    assert_is_wine(*read(sheets))
+
+
+def test_a_workbook_is_never_guessed_at(read):
+    sheets = {"2023": ROWS[:5], "2024": ROWS}
+    with pytest.raises(sf.InputError, match=r"'2023', '2024'.*sheet='2023'"):
+        read(sheets)
+    assert_is_wine(*read(sheets, sheet=2024))
+    with pytest.raises(sf.InputError, match="no sheet is named '2025'"):
+        read(sheets, sheet=2025)
+    for cell, cause in (pd.Timestamp(2024, 5, 1), "'2024-05-01"), ("#DIV/0!", "missing"):
+        with pytest.raises(sf.InputError, match=f"row {LAST}, column 'Hue': .*{cause}"):
+            read({"Data": [*ROWS, [1, 13.5, cell, 900]]})
+
+
+def test_a_stored_number_is_never_read_as_thousands(read):
+    X, y = read({"Data": [["Class", "x", "z"], [True, 1.125, "2,5"], [False, 2.375, "3,5"]]})
+    assert (X["x"].tolist(), y.tolist()) == ([1.125, 2.375], [True, False])
+
+
+def test_too_large_a_file_is_refused_before_it_is_parsed(read, tmp_path, monkeypatch):
+    with pytest.raises(sf.TooLargeError, match="25,000,000 cells"):
+        read("," * 6000 + "\n" + CSV * 200)
+    with pytest.raises(sf.TooLargeError, match="used range"):
+        read({"Data": [*ROWS, *[[]] * 2000, {"XFD": 1}]})
+    monkeypatch.setattr(cells, "MOST_BYTES", 10_000)
+    with pytest.raises(sf.TooLargeError, match="10,000 bytes"):
+        read(CSV * 100)
+    with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("sheet.xml", " " * 20_000)
+    with pytest.raises(sf.TooLargeError, match="when unpacked"):
+        sf.datasets.read_table(tmp_path / "packed.xlsx", "Class")
+
+
+def test_a_path_that_is_no_file_is_named(tmp_path):
+    for path in tmp_path / "absent.csv", tmp_path:
+        with pytest.raises(sf.InputError, match="Check the path"):
+            sf.datasets.read_table(path, "Class")
