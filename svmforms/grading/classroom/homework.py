@@ -6,18 +6,32 @@ import hashlib
 import json
 import keyword
 import math
+import re
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from svmforms.errors import InputError
 from svmforms.grading.assignment import Assignment
-from svmforms.inputs import listing
+from svmforms.inputs.wording import listing, tidy
 from svmforms.parameters import is_number
 
 FORMAT = 1
 REQUIRED = object()
+
+#: What a word processor, a web page or habit puts into a line that TOML then refuses.
+SLIPS = {
+    "[\u00a0\u2009\u202f\u3000\u200b]": "It has a no-break or invisible space: type it again.",
+    "[“”„‘’]": "It has curly quotes: use straight ones.",
+    r"^\s*```": "It is a code fence: delete it, here and at the end.",
+    r"=\s*\d+,\d": "It has a decimal comma: use a point.",
+    r"=\s*(True|False|TRUE|FALSE)": "Write true and false in lower case.",
+    r"\\": "Put text with a backslash in 'single quotes'.",
+}
+#: What TOML makes of LaTeX in double quotes: \beta starts with a backspace, and \top with a tab.
+SWALLOWED = re.compile(r"[\b\f\r]|\t(au|ext|frac|heta|ilde|imes|op)|\$[^$\s]*\n(u|e|eq|abla)\b")
 
 
 def _is_text(value: Any) -> bool:
@@ -122,7 +136,7 @@ def parse_homework(text: str, path: Path) -> Homework:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        raise InputError(f"{path} is not valid TOML: {error}. {_advice(text, error)}") from None
 
     top = _checked(table, HOMEWORK_KEYS, str(path))
     questions = []
@@ -130,11 +144,19 @@ def parse_homework(text: str, path: Path) -> Homework:
     for number, entry in enumerate(top["question"], start=1):
         place = f"{path}, question {number}"
         keys = _checked(entry, QUESTION_KEYS, place)
-        if keys["name"].strip().casefold() in taken:
+        if SWALLOWED.search(keys["prompt"]):
+            raise InputError(
+                f"{place}: in double quotes, a backslash in the prompt's LaTeX is read as a "
+                "control code. Put the prompt in 'single quotes'."
+            )
+        keys["name"] = tidy(keys["name"])
+        # Python does the same to the name in a student's code.
+        keys["function"] = unicodedata.normalize("NFKC", keys["function"])
+        if keys["name"].casefold() in taken:
             raise InputError(
                 f"{place}: name = {keys['name']!r} is taken by another column. Change it."
             )
-        taken.add(keys["name"].strip().casefold())
+        taken.add(keys["name"].casefold())
         try:
             assignment = Assignment(
                 keys.pop("formulation"), keys.pop("conventions"), keys.pop("kernel")
@@ -143,7 +165,14 @@ def parse_homework(text: str, path: Path) -> Homework:
             raise InputError(f"{place}: {error}") from None
         keys["forbidden_imports"] = tuple(keys["forbidden_imports"])
         questions.append(Question(assignment=assignment, **keys))
-    return Homework(top["title"], top["seed"], top["memory"], tuple(questions), path, text)
+    return Homework(tidy(top["title"]), top["seed"], top["memory"], tuple(questions), path, text)
+
+
+def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    causes = (advice for slip, advice in SLIPS.items() if re.search(slip, line))
+    return next(causes, "Correct that line.")
 
 
 def _checked(
@@ -154,10 +183,11 @@ def _checked(
             raise InputError(
                 f"{place}: the key {key!r} is unknown. Choose from {listing(keys, most=12)}."
             )
-        if not keys[key][1](value):
-            raise InputError(
-                f"{place}: {key} = {value!r} cannot be used. It must be {keys[key][2]}."
-            )
+        _, is_allowed, wanted = keys[key]
+        if isinstance(value, str) and value.isdecimal() and is_allowed(int(value)):
+            raise InputError(f"{place}: {key} = {value!r} is text. Remove the quotes.")
+        if not is_allowed(value):
+            raise InputError(f"{place}: {key} = {value!r} cannot be used. It must be {wanted}.")
     for key, (default, _, wanted) in keys.items():
         if default is REQUIRED and key not in table:
             raise InputError(f"{place}: the key {key!r} is missing. Add it, as {wanted}.")
