@@ -1,69 +1,145 @@
-"""``svmforms compare``: the wine example under every classification formulation."""
+"""``svmforms compare``: one data set under several formulations."""
 
 from __future__ import annotations
 
 import argparse
+import sys
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import svmforms as sf
+from svmforms.cli import data_file, lineup, picture
+from svmforms.cli.as_json import as_json
+from svmforms.datasets.files.request import Request
+from svmforms.inputs.wording import listing, printable
 
-FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_to(commands: Any) -> None:
     """Register the command."""
-    summary = "fit the wine example under each classification formulation, and compare the fits"
+    summary = "fit your data, or the wine example, under several formulations and compare the fits"
     parser = commands.add_parser("compare", help=summary, description=summary.capitalize() + ".")
-    parser.add_argument(
+    data_file.add_options(parser)
+    add = parser.add_argument_group("fitting").add_argument
+    add(
+        "--formulations",
+        metavar="WORD",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="names, each followed by its parameters, as in: soft_margin C=10 svc_dual "
+        f"kernel=rbf gamma=0.5. The names are {', '.join(lineup.BUILDERS)}",
+    )
+    add("--regression", action="store_true", help="the target is a measurement: fit SVR")
+    add("--positive", metavar="LABEL", help="the class coded +1 (default: the later one)")
+    add("--no-standardize", dest="standardize", action="store_false", help="keep the data's units")
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of the table")
+    add(
         "--figure",
         metavar="PATH",
         type=Path,
-        default=Path("svmforms-compare.png"),
-        help=f"where to save the figure: {', '.join(FORMATS)} (default: %(default)s)",
+        help=f"where to save the figure: {', '.join(picture.FORMATS)} (default: none, or "
+        f"{picture.DEFAULT} for the example)",
     )
+    add("--overwrite", action="store_true", help="let the figure replace an existing file")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    """Print the table and save the figure."""
-    path: Path = options.figure
-    if path.suffix.lower() not in FORMATS:
-        raise sf.InputError(
-            f"{path} is not a picture's name. End it with one of {', '.join(FORMATS)}."
+    """Print the comparison, and save the figure if there is to be one."""
+    if options.figure:
+        picture.check_name(options.figure)
+    entries = lineup.parse(options.formulations)
+    regression = _is_regression(entries, options)
+    request = data_file.request_from(options, regression=regression)
+    X, y, dropped = _load(request, regression)
+    classes = None if regression else _two_classes(y, options.positive, request)
+    shared = {"standardize": options.standardize} | ({"positive": classes[1]} if classes else {})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", sf.AccuracyWarning)  # The table's notes say the same.
+        forms = lineup.formulate(
+            entries or lineup.default_entries(regression, len(y)), X, y, **shared
         )
-    forms = _wine_formulations()
-    print("Wine classes 1 and 2, by Proline and Alcohol, standardised\n")
-    print(sf.compare(*forms))
+        comparison = sf.compare(*forms)
+    data = {
+        "file": request and str(request.path),
+        "target": y.name,
+        "features": X.columns.tolist(),
+        "classes": classes,
+        "rows": len(y),
+        "dropped_rows": dropped,
+        "standardized": options.standardize,
+    }
+    if not options.json:
+        print("\n".join(map(printable, [*_heading(data), "", *str(comparison).split("\n")])))
+    if options.figure or not (request or options.json):
+        items = [fit or form for fit, form in zip(comparison.fits, forms, strict=True)]
+        path = picture.save(items, options.figure, overwrite=options.overwrite)
+        print(f"\nSaved the figure to {path}", file=sys.stderr if options.json else sys.stdout)
+    if options.json:
+        print(as_json(comparison, forms, data))
 
-    import matplotlib.pyplot as plt
 
-    figure = sf.plot.side_by_side(*forms)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=110)
-    except OSError as error:
+def _is_regression(entries: list[lineup.Entry], options: argparse.Namespace) -> bool:
+    """Regress only when asked to: by the option, or by naming a regressor."""
+    classifiers = [entry.builder.__name__ for entry in entries if entry.classifies]
+    regression = options.regression or len(classifiers) < len(entries)
+    if regression and classifiers:
         raise sf.InputError(
-            f"Cannot save {path}: {error.strerror}. Choose another place with --figure."
-        ) from error
-    finally:
-        plt.close(figure)
-    print(f"\nSaved the figure to {path}")
+            f"{classifiers[0]} is a classifier here, and cannot be compared in a regression. "
+            "Take each kind by itself."
+        )
+    if regression and options.positive is not None:
+        raise sf.InputError("Regression has no positive class. Leave --positive out.")
+    return regression
 
 
-def _wine_formulations() -> list[sf.Formulation]:
-    X, y = sf.datasets.wine(classes=[1, 2], features=["Proline", "Alcohol"])
-    shared = {"standardize": True, "positive": 1}
-    cost = sf.soft_margin(X, y, C=1, **shared)
-    fit = cost.solve()
-    L = float(fit.slack.sum())
-    return [
-        sf.max_margin(X, y, **shared),
-        sf.hard_margin(X, y, **shared),
-        sf.max_margin_budget(X, y, L=L, **shared),
-        sf.slack_budget(X, y, L=L, **shared),
-        cost,
-        sf.hinge_ridge(X, y, lam=1, **shared),
-        sf.hinge_lasso(X, y, lam=1, **shared),
-        sf.hinge_elastic_net(X, y, lam=1, l1_ratio=0.5, **shared),
+def _load(request: Request | None, regression: bool) -> tuple[pd.DataFrame, pd.Series, list[int]]:
+    from svmforms.datasets.files.reading import read
+
+    if request is not None:
+        return read(request)
+    if regression:
+        raise sf.InputError("Regression needs a file: svmforms compare FILE --target COLUMN")
+    return *sf.datasets.wine(classes=[1, 2], features=["Proline", "Alcohol"]), []
+
+
+def _two_classes(y: pd.Series, positive: str | None, request: Request | None) -> list[Any]:
+    """Return the labels coded −1 and +1."""
+    from svmforms.datasets.files.labels import label_key
+
+    labels = sorted(y.unique().tolist())
+    if len(labels) != 2:
+        assert request is not None
+        remedy = "Include the rows of a second class"
+        if len(labels) > 2:
+            remedy = f"Choose two, as in {request.option('classes', labels[:2])}"
+            remedy += ", or add --regression if it is a measurement" * (y.dtype.kind in "if")
+        found = f"there is only one class, {labels[0]!r}"
+        found = found if len(labels) == 1 else f"there are {len(labels)} values ({listing(labels)})"
+        raise request.error(f"{found}, but a classifier separates two. {remedy}.", column=y.name)
+    if positive is None:
+        return labels if request else labels[::-1]  # The lectures code the first cultivar +1.
+    chosen = [label for label in labels if str(label) == positive]
+    chosen = chosen or [label for label in labels if label_key(str(label)) == label_key(positive)]
+    if len(chosen) != 1:
+        raise sf.InputError(f"--positive {positive} is no class. Choose {listing(labels)}.")
+    return labels if chosen[0] == labels[1] else labels[::-1]
+
+
+def _heading(data: dict[str, Any]) -> list[str]:
+    scale = "standardised" if data["standardized"] else "in their own units"
+    if data["file"] is None:
+        return [f"Wine classes 1 and 2, by Proline and Alcohol, {scale}"]
+    classes = " ({!r} against {!r})".format(*data["classes"]) if data["classes"] else ""
+    lines = [
+        f"{data['file']}: {data['target']!r}{classes} on {data['rows']} rows, by "
+        f"{len(data['features'])} feature(s), {scale}: {listing(data['features'], 20)}"
     ]
+    if dropped := data["dropped_rows"]:
+        lines.append(f"Dropped {len(dropped)} row(s) with a missing value: {listing(dropped, 20)}")
+    return lines
