@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import svmforms as sf
-from svmforms.cli import compare, grade, homework
+from svmforms.cli import compare, figures, grade, homework
 
 __all__ = ["main"]
 
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="svmforms", description=sf.__doc__)
     parser.add_argument("--version", action="version", version=f"svmforms {sf.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in compare, homework, grade:
+    for command in compare, figures, homework, grade:
         command.add_to(commands)
     options = parser.parse_args(arguments)
     if "run" not in options:

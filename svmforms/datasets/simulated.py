@@ -214,7 +214,7 @@ def shell(n: int = 200, *, noise_features: int = 0, seed: int = 0) -> tuple[Matr
     """
     rng, y = _start(n, seed)
     extra = whole_number("noise_features", noise_features, 0)
-    cloud, kept = rng.normal(size=(np.sum(y < 0), 4)), np.zeros((0, 4))
+    cloud, kept = rng.normal(size=(n // 2, 4)), np.zeros((0, 4))
     while len(cloud) + len(kept) < n:  # About one draw in 17 lands in the shell.
         draws = rng.normal(size=(10 * n, 4))
         squared_length = np.sum(draws**2, axis=1)

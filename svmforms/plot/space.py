@@ -86,10 +86,10 @@ def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
 
     (xlim, ylim, zlim), (x, y, z) = zip(low, low + size, strict=True), data.names
     ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
-    ax.set_box_aspect((1, 1, 1))
-    ax.locator_params(nbins=4)
+    ax.set_box_aspect((1, 1, 1), zoom=0.92)
+    ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
     style.label(ax, x, y, heading(fit, f"M = {fit.margin:.4g}"))
-    ax.set_zlabel(z, fontsize="large", **style.LITERAL)
+    ax.set_zlabel(z, fontsize="large", labelpad=8, **style.LITERAL)
     return entries
 
 

@@ -1,0 +1,54 @@
+"""An enlarged feature space, drawn as it is."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from svmforms import datasets, plot
+from svmforms.fit import ClassifierFit
+from svmforms.formulations.hard_margin import hard_margin
+from svmforms.gallery.slide import blank
+from svmforms.plot import style
+from svmforms.plot.classification import draw_boundary
+from svmforms.plot.space import draw_in_space
+
+PLAIN, SQUARES, PRODUCT = ["x₁", "x₂"], ["x₁²", "x₂²"], ["x₁x₂"]
+
+
+def enlarged_features() -> Figure:
+    """New features make the classes separable.
+
+    Squares are enough for two rings (a, b). Four corners (c) stay mixed among the squares (d),
+    and part once the product is added (e).
+    """
+    figure = blank(13.2, 8.2)
+    panels = figure.subplot_mosaic("ab.;cde", per_subplot_kw={"e": {"projection": "3d"}})
+    rings, ring = _quadratic(*datasets.rings())
+    corners, corner = _quadratic(*datasets.xor(noise=0.25))
+
+    plot.scatter(rings[PLAIN], ring, ax=panels["a"], legend=False)
+    entries = draw_boundary(panels["b"], _separate(rings[SQUARES], ring))
+    plot.scatter(corners[PLAIN], corner, ax=panels["c"], legend=False)
+    plot.scatter(corners[SQUARES], corner, ax=panels["d"], legend=False)
+    draw_in_space(panels["e"], _separate(corners[SQUARES + PRODUCT], corner))
+
+    titles = ["Two rings", "Squared: separable", "Four corners", "Squared: mixed", "With x₁x₂"]
+    for letter, title in zip("abcde", titles, strict=True):
+        panels[letter].set_title(f"({letter}) {title}", fontsize="x-large")
+    figure.get_layout_engine().set(rect=(0, 0, 0.97, 1))  # The layout overlooks the z label.
+    place = {"loc": "center", "bbox_to_anchor": (0.84, 0.76), "fontsize": "x-large"}
+    style.add_legend(figure, entries, frameon=False, **place)
+    return figure
+
+
+def _separate(X: Any, y: Any) -> ClassifierFit:
+    return style.solved(hard_margin(X, y), ClassifierFit)
+
+
+def _quadratic(X: Any, y: Any) -> tuple[pd.DataFrame, Any]:
+    x1, x2 = X.T
+    columns = [x1, x2, x1**2, x2**2, x1 * x2]
+    return pd.DataFrame(dict(zip(PLAIN + SQUARES + PRODUCT, columns, strict=True))), y
