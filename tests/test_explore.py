@@ -207,6 +207,20 @@ def test_the_panels_say_when_separation_and_the_budget_fail():
         assert (explorer.fits[1] is None) == bool(headline)
 
 
+@pytest.mark.parametrize("scale", [1e-8, 1, 1e8])
+def test_the_usable_part_of_the_budgets_track_is_the_solvers_own_range(scale):
+    X, y = MIXED[0][3:] * scale + 100 * scale, MIXED[1][3:]
+    with pytest.raises(sf.BudgetError) as refusal:
+        sf.slack_budget(X, y, L=0).solve()
+    usable = act(sf.explore(X, y, sf.slack_budget))["picture"]["sliders"][0]["usable"]
+    assert usable == pytest.approx([refusal.value.lowest, refusal.value.highest], rel=1e-9)
+
+
+def test_a_very_thin_margin_still_counts_as_separable():
+    explorer = sf.explore([[0, 0], [2, 2], [1, 1 - 1e-10], [2, 0]], [0, 0, 1, 1], sf.hard_margin)
+    assert "A line separates" in repr(explorer)
+
+
 def test_the_explorer_outlives_one_class_and_no_points():
     explorer = sf.explore(*FOUR)
     act(explorer, {"kind": "relabel", "key": 0}, {"kind": "delete", "key": 1})

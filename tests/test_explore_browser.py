@@ -252,6 +252,9 @@ def test_a_drag_moves_the_point_and_redraws_every_fit(notebook):
     line = notebook.explorer.locator(".plot .boundary").first.bounding_box()
     assert line["x"] + line["width"] / 2 == pytest.approx(notebook.pixel([1, 0])[0], abs=2)
 
+    rings = "".join(notebook.outlines(".rings")).count("M")
+    assert rings == sum(len(form.solve().support) for form in forms)
+
     notebook.press("Undo")
     assert notebook.outlines(".boundary") == before
 

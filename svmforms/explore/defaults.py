@@ -11,7 +11,7 @@ from svmforms.arrays import Matrix
 from svmforms.dataset import Design
 from svmforms.decorators import Builder
 from svmforms.definition import Definition
-from svmforms.explore.panels import budget_range
+from svmforms.explore.budgets import budget_range
 from svmforms.explore.points import Points
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.formulations.slack_budget import slack_budget

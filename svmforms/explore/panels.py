@@ -15,8 +15,7 @@ from svmforms.errors import BudgetError, InputError, NotSeparableError, SVMForms
 from svmforms.explore.points import Points
 from svmforms.fit import ClassifierFit
 from svmforms.formulation import Formulation
-from svmforms.formulations.slack_budget import slack_budget
-from svmforms.solving.backend import Backend
+from svmforms.solving.backend import FASTEST, Backend
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,12 @@ class Result:
     def message(self) -> str:
         """All that there is to say."""
         return f"{self.headline}. {self.detail}" if self.headline else ""
+
+    @property
+    def separates(self) -> bool:
+        """Whether the fit is a line with every point strictly on its own side."""
+        fit = self.fit
+        return bool(fit and fit._is_straight and np.all(fit._data.y * fit._f(fit._data.X) > 1e-9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,17 +107,7 @@ class Panel:
 
 def solve(formulation: Formulation) -> ClassifierFit:
     """Solve with no warning, since the panel itself says when a fit is not certified."""
-    return cast(ClassifierFit, formulation._solve(Backend()))
-
-
-def budget_range(points: Points) -> tuple[float, float]:
-    """Return the least total slack of any line, and that of the best constant."""
-    try:
-        # A budget of 2n always pays for a constant, and the refusal carries the range.
-        solve(slack_budget(points.values, points.positive, L=2 * len(points)))
-    except BudgetError as error:
-        return error.lowest, error.highest
-    raise AssertionError("A budget of 2n was accepted.")
+    return cast(ClassifierFit, formulation._solve(Backend(method=FASTEST)))
 
 
 def explain(error: Exception, budget: float) -> tuple[str, str]:

@@ -13,8 +13,9 @@ import numpy as np
 from svmforms.arrays import Vector
 from svmforms.dataset import Dataset
 from svmforms.errors import InputError, NotConvexError, TooLargeError
+from svmforms.explore.budgets import budget_range
 from svmforms.explore.frame import Frame
-from svmforms.explore.panels import Panel, Result, budget_range
+from svmforms.explore.panels import Panel, Result
 from svmforms.explore.points import Points
 from svmforms.explore.sliders import sliders_for
 from svmforms.inputs import listing
@@ -92,7 +93,10 @@ class Scene:
     def budgets(self) -> tuple[float, float]:
         """Return the range of L for a line. It starts at 0 exactly when one separates."""
         if self._range is None or self._range[0] is not self.points:
-            self._range = self.points, budget_range(self.points)
+            lowest, highest = budget_range(self.points)
+            # The panels' solver finds margins too thin for that quick calculation to see.
+            is_separable = any(result.separates for result in self.results())
+            self._range = self.points, (0.0 if is_separable else lowest, highest)
         return self._range[1]
 
     def change(self, points: Points) -> None:

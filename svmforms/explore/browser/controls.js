@@ -69,8 +69,9 @@ class Slider {
     this.#stops = stops;
     const text = String(Number(value.toPrecision(6)));
     setAttributes(this.track, { max: stops.length - 1, "aria-valuetext": text });
-    this.track.value = nearestStop(stops, value);
-    if (!this.#isTyping) this.box.value = text;
+    const stop = nearestStop(stops, value);
+    if (this.track.valueAsNumber !== stop) this.track.value = stop;
+    if (!this.#isTyping && this.box.value !== text) this.box.value = text;
     const [from, to] = (usable ?? [stops[0], stops.at(-1)]).map(
       (end) => `${(100 * nearestStop(stops, end)) / (stops.length - 1)}%`,
     );

@@ -8,6 +8,11 @@ function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// Return an empty path for each CSS class.
+function paths(looks) {
+  return Object.fromEntries(looks.map((look) => [look, svg("path", { class: look })]));
+}
+
 function filled(element, attributes, children) {
   setAttributes(element, attributes);
   element.append(...children);

@@ -21,13 +21,36 @@ function cross([x, y], r) {
 
 const CLASS_SHAPES = [circle, triangle];
 
+// All the points of one look share a path, which draws far faster than an element for each.
+class Marks {
+  constructor() {
+    const looks = Object.values(ROLE_CLASSES).flatMap((role) => [lookOf(0, role), lookOf(1, role)]);
+    this.paths = paths([...looks, "crosses", "rings"]);
+    this.element = svg("g", {}, ...Object.values(this.paths));
+  }
+
+  draw(points, radius) {
+    const outlines = Object.fromEntries(Object.keys(this.paths).map((look) => [look, ""]));
+    for (const { spot, side, role, isSupport } of points) {
+      outlines[lookOf(side, role)] += CLASS_SHAPES[side](spot, radius);
+      if (role === "wrong") outlines.crosses += cross(spot, 1.3 * radius);
+      if (isSupport) outlines.rings += circle(spot, 2.05 * radius);
+    }
+    for (const [look, d] of Object.entries(outlines)) setAttributes(this.paths[look], { d });
+  }
+}
+
+function lookOf(side, role) {
+  return `point side-${side} ${role}`;
+}
+
 function swatch(...marks) {
   const paths = marks.map(([look, d]) => svg("path", { class: look, d }));
   return svg("svg", { class: "swatch", viewBox: "-11 -9 22 18", "aria-hidden": true }, ...paths);
 }
 
 function classSwatch(side) {
-  return swatch([`point side-${side} wrong`, CLASS_SHAPES[side]([0, 0], 4.5)]);
+  return swatch([lookOf(side, "wrong"), CLASS_SHAPES[side]([0, 0], 4.5)]);
 }
 
 function legendEntries({ classes, boundary }) {

@@ -6,10 +6,9 @@ const REACH = 12; // how near the pointer must come to a point, in the same unit
 class Panel {
   constructor() {
     this.shapes = paths(["band", "slack", "margins", "boundary"]);
-    this.points = paths(
-      Object.values(ROLE_CLASSES).flatMap((role) => [0, 1].map((k) => `point side-${k} ${role}`)),
-    );
-    this.overlays = paths(["crosses", "rings", "halo"]);
+    // The chosen point is drawn apart, so that a drag repaints a few pixels and not the plot.
+    [this.resting, this.chosen] = [new Marks(), new Marks()];
+    this.halo = svg("path", { class: "halo" });
     this.words = Object.fromEntries(
       ["title", "summary", "notes", "headline", "detail"].map((name) => [
         name,
@@ -35,8 +34,9 @@ class Panel {
       },
       svg("svg", size, svg("g", flip, ...Object.values(this.shapes))), // which clips them
       axes,
-      ...Object.values(this.points),
-      ...Object.values(this.overlays),
+      this.resting.element,
+      this.halo,
+      this.chosen.element,
       this.area,
     );
     const { title, summary, notes, headline, detail } = this.words;
@@ -58,31 +58,24 @@ class Panel {
     this.drawAxes(picture.axes);
   }
 
-  // All the points of one look share a path, which draws far faster than an element for each.
   drawPoints({ sides, radius }, fit, places, chosenRow) {
-    const spots = places.map(spotOf);
-    const outlines = {};
-    spots.forEach((spot, row) => {
-      const look = `point side-${sides[row]} ${ROLE_CLASSES[fit?.roles[row]] ?? "outside"}`;
-      outlines[look] = (outlines[look] ?? "") + CLASS_SHAPES[sides[row]](spot, radius);
-    });
-    const wrong = spots.filter((_, row) => fit?.roles[row] === "misclassified");
-    outlines.crosses = wrong.map((spot) => cross(spot, 1.3 * radius)).join("");
-    outlines.rings = fit?.support.map((row) => circle(spots[row], 2.05 * radius)).join("");
-    outlines.halo = chosenRow >= 0 ? circle(spots[chosenRow], REACH) : "";
-    for (const [look, path] of Object.entries({ ...this.points, ...this.overlays })) {
-      setAttributes(path, { d: outlines[look] ?? "" });
-    }
+    const support = new Set(fit?.support);
+    const points = places.map((place, row) => ({
+      spot: spotOf(place),
+      side: sides[row],
+      role: ROLE_CLASSES[fit?.roles[row]] ?? "outside",
+      isSupport: support.has(row),
+    }));
+    const chosen = chosenRow < 0 ? [] : points.splice(chosenRow, 1);
+    this.resting.draw(points, radius);
+    this.chosen.draw(chosen, radius);
+    setAttributes(this.halo, { d: chosen.map(({ spot }) => circle(spot, REACH)).join("") });
   }
 
   placeOf(event) {
     const box = this.area.getBoundingClientRect();
     return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height];
   }
-}
-
-function paths(looks) {
-  return Object.fromEntries(looks.map((look) => [look, svg("path", { class: look })]));
 }
 
 function spotOf([u, v]) {
