@@ -27,6 +27,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/overhead.py
+	$(BIN)/python tests/benchmarks/speed.py
 
 fairness: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/fairness.py

@@ -13,8 +13,8 @@ from svmforms.gram import TrainedKernel, evaluate, weighted_sum
 
 MOST_ROWS_IN_BLOCKS = 100_000
 
-#: The most columns in the rough factor. More would cost more time than their better start saves.
-SKETCH_RANK = 80
+#: The most columns in the rough factor, and how many are added at a time.
+MOST_COLUMNS, STRIDE = 400, 40
 
 
 class BlockKernel(TrainedKernel):
@@ -44,19 +44,21 @@ class BlockKernel(TrainedKernel):
     def features(self) -> Matrix:
         """A few columns H with HHᵀ near the Gram matrix, by a pivoted Cholesky factorisation.
 
-        Pivots are drawn in proportion to what is left of each point. Always taking the largest
-        would spend the columns on outliers.
+        Pivots are drawn in proportion to what is left of each point, as always taking the largest
+        would spend the columns on outliers. It stops once more columns gain little, which is soon
+        when there are many features.
         """
         rng, left = np.random.default_rng(0), self.lengths**2
-        columns = np.zeros((SKETCH_RANK, len(self.X)))
-        for rank in range(SKETCH_RANK):
-            if left.max() <= 1e-10 * self.lengths.max() ** 2:
-                return columns[: max(rank, 1)].T
-            pivot = rng.choice(len(left), p=left / left.sum())
-            row = evaluate(self.function, self.X[[pivot]], self.X)[0]
-            columns[rank] = (row - columns[:rank, pivot] @ columns[:rank]) / np.sqrt(left[pivot])
-            left = np.maximum(left - columns[rank] ** 2, 0)
-        return columns.T
+        H, before, enough = np.zeros((len(left), 0)), np.inf, 0.01 * left.mean()
+        while H.shape[1] < MOST_COLUMNS and enough < left.sum() < 0.7 * before:
+            before = left.sum()
+            pivots = np.unique(rng.choice(len(left), STRIDE, p=left / before))
+            columns = evaluate(self.function, self.X, self.X[pivots]) - H @ H[pivots].T
+            values, vectors = np.linalg.eigh(columns[pivots])
+            kept = values > 1e-9 * self.lengths[pivots].max() ** 2
+            new = columns @ (vectors[:, kept] / np.sqrt(values[kept]))
+            H, left = np.hstack([H, new]), np.maximum(left - np.sum(new**2, axis=1), 0)
+        return H if H.size else np.zeros((len(left), 1))
 
     def factor(self, points: Indices) -> Matrix:
         """Return H such that HHᵀ is these points' block of the Gram matrix, to the last digits."""

@@ -93,8 +93,9 @@ def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
     expansion = None if basis is None else bases.train(basis, features)
     values = features.values if expansion is None else expansion.apply(features.values)
     scaling = Scaling.of(values) if standardize else Scaling()
+    X = scaling.apply(values) if standardize else values
     return Design(
-        features, read_only(scaling.apply(values)), basis, expansion, bool(standardize), scaling
+        features, read_only(X), basis, expansion, bool(standardize), scaling
     )
 
 

@@ -24,7 +24,7 @@ MOST_ROUNDS = 50
 STEEP = 1e9
 
 
-def aggregate(program: HingeProgram, tolerance: float = 1e-13) -> Rough:
+def aggregate(program: HingeProgram, tolerance: float) -> Rough:
     """Return a rough answer for any program in the common form. Its α is of the rows alone."""
     if program.hard:
         return aggregate(program.at_cost(STEEP), tolerance)

@@ -29,7 +29,7 @@ def meet_hard_margin(
             raise NotSeparableError(
                 "No hyperplane separates the two classes, so there is no hard margin. "
                 "Allow slack: charge a cost C for it, or set a budget L. "
-                + _usable(*budget_range(program, unit))
+                + _usable(*budget_range(program, unit, theta))
             )
     priced = program.at_cost(_endless(program))
     return priced, polish(priced, theta)
@@ -79,9 +79,11 @@ def meet_budget(
     return priced, polished
 
 
-def budget_range(program: HingeProgram, unit: float) -> tuple[float, float]:
-    """Return the least total slack of any hyperplane, and that of the best constant."""
-    slack = np.maximum(program.residual(_least_slack(program)), 0)
+def budget_range(
+    program: HingeProgram, unit: float, best: Vector | None = None
+) -> tuple[float, float]:
+    """Return the least total slack of any hyperplane, `best`, and that of the best constant."""
+    slack = np.maximum(program.residual(_least_slack(program) if best is None else best), 0)
     return float(slack.sum() * unit), _highest_budget(program) * unit
 
 
@@ -93,7 +95,7 @@ def _endless(program: HingeProgram) -> float:
 def _least_slack(program: HingeProgram) -> Vector:
     zeros = np.zeros_like(program.q)
     unpenalised = replace(program.at_cost(1.0), q=zeros)
-    start = aggregate(unpenalised).theta if len(program.h) > 2000 else zeros
+    start = aggregate(unpenalised, 1e-13).theta if program.A.size > 10_000 else zeros
     return polish(unpenalised, start).theta
 
 

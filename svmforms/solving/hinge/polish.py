@@ -92,9 +92,12 @@ def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
     size = program.residual_size(theta)
     pinned = (program.w > 0) & (np.abs(theta) <= NEAR * min(size.max(), 1))
     side[m:][pinned] = 0
-    near = np.flatnonzero(np.abs(residual[:m]) <= NEAR * np.minimum(size, 1))
-    near = near[program.c[near] > 0]
+    distance = np.abs(residual[:m]) / np.clip(size, np.finfo(float).tiny, 1)
+    near = np.flatnonzero((distance <= NEAR) & (program.c > 0))
     if len(near):
+        # Among many rows some come near by chance. A wide gap parts them from those truly on it.
+        ladder = np.append(np.sort(distance[near]).clip(1e-13), 10 * NEAR)
+        near = near[distance[near] <= ladder[np.argmax(ladder[1:] / ladder[:-1])]]
         columns = program.A[near][:, ~pinned].T
         R, order = scipy.linalg.qr(columns, mode="r", pivoting=True, check_finite=False)
         rank = np.count_nonzero(np.abs(np.diag(R)) > NEAR * abs(R[0, 0]))

@@ -17,43 +17,58 @@ from svmforms.solving.hinge.kkt import FORGIVABLE, certify
 from svmforms.solving.hinge.ties import intercept_range
 from svmforms.solving.kernel.working_set import Multipliers
 
-MOST_ROUNDS = 100
+MOST_ROUNDS = 500
 
 
 def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend) -> HingeSolution:
     """Start from the program on the kernel's rough features, and finish on the kernel itself."""
     state = Multipliers(sketch, kernel)
-    if not sketch.hard:
-        state.move(np.arange(len(sketch.h)), *_roughly(sketch, 1e-9))
+    if not sketch.hard and (start := _roughly(sketch)):
+        state.move(np.arange(len(sketch.h)), *start)
 
     polishes, rows = 0, np.zeros(0, dtype=np.intp)
     for _ in range(MOST_ROUNDS):
         violation, spread = state.violation, np.ptp(state.g)
-        if len(rows) == 0 or np.delete(violation, rows).max(initial=0) > 1e-6 * spread:
+        if len(rows) == 0 or np.delete(violation, rows).max(initial=0) > 1e-9 * spread:
             # A round costs the cube of its size, so many small ones beat a few large ones.
-            wanted = 100 + 3 * int(np.sum(violation > 1e-6 * spread)) // 2
-            rows = state.working_set(min(wanted, max(400, len(kernel.X) // 20)))
-            tolerance = 1e-6 if violation.max() > spread / 50 else 1e-14
-            alpha, intercept = _roughly(state.subproblem(rows), tolerance)
+            wanted = 100 + 3 * int(np.sum(violation > 1e-9 * spread)) // 2
+            most = max(400, len(kernel.X) // 20, int(state.free.sum()))
+            rows = state.working_set(min(wanted, most))
+            solved = _roughly(state.subproblem(rows))
         else:
-            rows = state.working_set(10 + int(np.sum(violation[~state.free] > -1e-4 * spread)))
-            alpha, intercept = _exactly(state.subproblem(rows), backend)
-            polishes += 1
+            rows = state.working_set(10 + int(np.sum(violation[~state.free] > -1e-7 * spread)))
+            solved, polishes = None, polishes + 1
+        alpha, intercept = solved or _exactly(state.subproblem(rows), backend)
         state.move(rows, alpha[: len(rows)], intercept)
-        if polishes == 4 or (polishes and np.all(state.violation <= state.rounding)):
+        if polishes == 3 or _is_finished(state, is_polished=solved is None):
             break
     return _certified(state)
 
 
-def _roughly(program: HingeProgram, tolerance: float) -> tuple[Vector, float]:
-    """Return α, with exact bounds, and the intercept, by the interior-point method alone."""
+def _is_finished(state: Multipliers, is_polished: bool) -> bool:
+    """Say whether the KKT conditions hold. Only the polish can tell a tiny α from 0."""
+    alpha, pulls = state.alpha, state.sign * state.alpha
+    from_bound = np.minimum(alpha, state.program.c - alpha)[state.free]
+    return bool(
+        np.all(state.violation <= state.rounding)
+        and abs(pulls.sum()) <= 1e-12 * alpha.sum()
+        and (is_polished or np.all(from_bound > 1e-7 * alpha.max()))
+    )
+
+
+def _roughly(program: HingeProgram) -> tuple[Vector, float] | None:
+    """Return α, with exact bounds, and the intercept, by the interior-point method alone.
+
+    It cannot say that there is no hard margin, so it returns None if it fails to find one.
+    """
     conditioned, units = condition(program)
-    rough = aggregate(conditioned, tolerance)
-    alpha = np.where(rough.side < 0, 0.0, np.minimum(rough.alpha * units.cost, program.c))
-    if not program.hard:
-        alpha = np.where(rough.side > 0, program.c, alpha)
+    rough = aggregate(conditioned, 1e-19)
+    if program.hard and (rough.side > 0).any():
+        return None
+    alpha = np.minimum(rough.alpha * units.cost, program.c)
     theta = rough.theta * units.theta
-    return alpha, float(units.level - program.origin + theta[0] - units.centre @ theta[1:])
+    intercept = units.level - program.origin + theta[0] - units.centre @ theta[1:]
+    return np.select([rough.side < 0, rough.side > 0], [0.0, program.c], alpha), float(intercept)
 
 
 def _exactly(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
@@ -61,8 +76,8 @@ def _exactly(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
         solution = solve_hinge(program, backend)
     except NotSeparableError:  # Its range of budgets would be that of the working set alone.
         raise NotSeparableError(
-            "No hyperplane in the kernel's space separates the two classes, so there is no hard "
-            "margin. Allow slack: choose a finite C."
+            "No hyperplane in the kernel's space separates the two classes by more than rounding, "
+            "so there is no hard margin. Allow slack: choose a finite C."
         ) from None
     return solution.alpha, solution.beta0
 

@@ -37,7 +37,8 @@ class Multipliers:
     @property
     def rounding(self) -> Vector:
         """The error that rounding can leave in each residual."""
-        size = self._summed * self.kernel.lengths[self.point] + abs(self.intercept)
+        # The terms of g have both signs, so their errors mostly cancel.
+        size = self._summed * self.kernel.lengths[self.point] / 8 + abs(self.intercept)
         return ROUNDING * (size + np.abs(self.program.h))
 
     @property
@@ -52,14 +53,17 @@ class Multipliers:
         return (self.alpha > 0) & (self.alpha < self.program.c)
 
     def working_set(self, newcomers: int) -> Indices:
-        """Return the rows with a free α, and more: the worst violators, then the nearest misses."""
+        """Return the rows with a free α, and more: violators, and then the nearest misses."""
         free = np.count_nonzero(self.free)
         if free > MOST_ROWS:
             raise TooLargeError(
                 f"More than {MOST_ROWS:,} points lie on the margin, which is the limit for a "
                 "kernel. Use a smoother kernel, a smaller C, or a sample of the rows."
             )
-        order = np.argsort(np.where(self.free, -np.inf, -self.violation), kind="stable")
+        # The very worst lie together, and mend one another. So draw them, favouring the worst.
+        violation, luck = self.violation, np.random.default_rng(free).exponential(size=len(self.g))
+        violation = np.where(violation > 0, violation / luck, violation)
+        order = np.argsort(np.where(self.free, -np.inf, -violation), kind="stable")
         return np.sort(order[: free + min(newcomers, MOST_ROWS // 2)])
 
     def move(self, rows: Indices, alpha: Vector, intercept: float) -> None:
