@@ -34,6 +34,7 @@ def enlarged_features() -> Figure:
     plot.scatter(corners[PLAIN], corner, ax=panels["c"], legend=False)
     plot.scatter(corners[SQUARES], corner, ax=panels["d"], legend=False)
     draw_in_space(panels["e"], _separate(corners[SQUARES + PRODUCT], corner))
+    panels["e"].locator_params(integer=True)  # Halves would crowd so small a panel.
 
     titles = ["Two rings", "Squared: separable", "Four corners", "Squared: mixed", "With x₁x₂"]
     for letter, title in zip("abcde", titles, strict=True):

@@ -64,7 +64,7 @@ def budget_against_cost() -> Figure:
             [low, high], [same.L] * 2, color=style.COLOURS[4], linewidth=6, solid_capstyle="butt"
         )
         ax.annotate(
-            f"{words}, L = {same.L:.2f}", (np.sqrt(low * high), same.L), (0, 30 if C > 1 else 60),
+            f"{words}, L = {same.L:.2f}", (np.sqrt(low * high), same.L), (0, 22 if C > 1 else 60),
             textcoords="offset points", ha="right" if C > 1 else "left",
             arrowprops={"arrowstyle": "-", "shrinkB": 5},
         )  # fmt: skip

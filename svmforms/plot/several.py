@@ -85,6 +85,8 @@ def side_by_side(
         entries |= _draw_panel(ax, item)
         if names is not None:
             _rename(ax, names[position - 1])
+    if "boundary" in entries:  # A hyperplane is one too, and has the same line.
+        entries.pop("hyperplane", None)
     if entries:
         style.legend_below(figure, entries)
     figure.draw_without_rendering()  # With fixed aspects, the layout needs two passes to settle.
