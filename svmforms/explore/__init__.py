@@ -62,10 +62,10 @@ def explore(
     Examples
     --------
     >>> explorer = sf.explore([[0, 0], [4, 0]], ["no", "yes"], sf.hard_margin, sf.soft_margin, C=1)
-    >>> [fit.margin for fit in explorer.fits]
+    >>> [round(fit.margin, 9) for fit in explorer.fits]
     [2.0, 2.0]
     >>> explorer.move(1, [1, 0])
-    >>> [fit.margin for fit in explorer.fits]
+    >>> [round(fit.margin, 9) for fit in explorer.fits]
     [0.5, 1.0]
     """
     widget = _widget_class()

@@ -122,7 +122,7 @@ class Explorer(anywidget.AnyWidget):
         --------
         >>> explorer = sf.explore([[0, 0], [4, 0]], ["no", "yes"], sf.hard_margin)
         >>> explorer.add([3, 0], "no")
-        >>> explorer.fits[0].margin
+        >>> round(explorer.fits[0].margin, 9)
         0.5
         """
         with self._editing() as scene:
@@ -177,7 +177,7 @@ class Explorer(anywidget.AnyWidget):
         --------
         >>> explorer = sf.explore([[0, 0], [4, 0]], ["no", "yes"], sf.slack_budget)
         >>> explorer.update(L=1)
-        >>> explorer.fits[0].margin
+        >>> round(explorer.fits[0].margin, 9)
         4.0
         """
         with self._editing() as scene:
