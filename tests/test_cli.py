@@ -1,8 +1,13 @@
 """The command line."""
 
+import json
+import shlex
+from pathlib import Path
+
 import pytest
 from bank import CLASSIFIERS
 
+import svmforms as sf
 from svmforms.cli import main
 
 
@@ -18,5 +23,130 @@ def test_compare_prints_every_formulation_and_saves_the_figure(tmp_path, capsys)
 @pytest.mark.parametrize("name", ["wine.txt", "file/wine.png"])
 def test_a_figure_that_cannot_be_saved_gives_one_line(name, tmp_path, capsys):
     (tmp_path / "file").touch()
-    assert main(["compare", "--figure", str(tmp_path / name)]) == 1
+    assert main(["compare", "--formulations", "perceptron", "--figure", str(tmp_path / name)]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch, capsys):
+    """Run the command in a folder that holds the data. Return its status and its two outputs."""
+    monkeypatch.chdir(tmp_path)
+    X, y = sf.datasets.wine(features=["Proline", "Alcohol"])
+    X.assign(Class=y).to_csv("wine.csv", sep=";", decimal=",")
+    Path("b.csv").write_text(
+        "$x$,<z>,kind\n0,0,<$5\n-1e6,0,<$5\n2e6,2,$5-$9\n3e6,2,$5-$9\n1,NA,<$5\n"
+    )
+    Path("line.csv").write_text("x,y\n0.5,2\n1.5,4\n2.5,6\n")
+
+    def run(words):
+        try:
+            status = main(["compare", *shlex.split(words)])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def parsed(result):
+    status, printed, _ = result
+    assert status == 0
+    return json.loads(printed, parse_constant=pytest.fail)
+
+
+def test_a_file_gives_the_lectures_answer_and_leaves_no_figure(compare):
+    result = parsed(compare("wine.csv --target class --classes 1 2 --positive 1.0 --json"))
+    rows = {row["name"]: row for row in result["formulations"]}
+    assert result["data"]["features"] == ["Proline", "Alcohol"]
+    assert result["data"]["other_classes"] == {"3": 48}
+    assert (result["data"]["classes"], result["data"]["rows"]) == ([2, 1], 130)
+    for name in "soft_margin", "slack_budget":
+        assert rows[name]["beta"] == pytest.approx({"Proline": 1.8765, "Alcohol": 1.2802}, abs=1e-4)
+        assert (rows[name]["support_vectors"], rows[name]["certified"]) == (18, True)
+    assert (rows["hard_margin"]["solved"], rows["hard_margin"]["margin"]) == (False, None)
+    assert "No hyperplane" in rows["hard_margin"]["note"]
+    assert not list(Path().glob("*.png"))
+
+
+def test_separable_data_in_any_units_are_solved_by_every_form(compare):
+    status, printed, errors = compare("b.csv --target kind --drop-missing")
+    assert (status, errors) == (0, "")
+    assert "Dropped 1 row(s) with a missing value: 6" in printed
+    assert "beta[$x$]" in printed
+    assert "no solution" not in printed
+
+
+def test_formulations_take_their_own_parameters(compare):
+    words = "soft_margin C=10 svc_dual C=10 svc_dual kernel=rbf gamma=2 C=inf hinge_lasso lam=1e9"
+    rows = parsed(compare(f"--json --formulations {words}"))["formulations"]
+    assert [row["group"] for row in rows] == ["A", "A", "B", "C"]
+    assert (rows[2]["parameters"], rows[2]["beta"]) == (
+        {"C": "inf", "kernel": "rbf(gamma=2)"},
+        None,
+    )
+    assert (rows[3]["beta"], rows[3]["margin"]) == ({"Proline": 0, "Alcohol": 0}, None)
+
+
+def test_a_numeric_target_is_regressed_on_request(compare):
+    words = "line.csv --target y --json --no-standardize"
+    (row,) = parsed(compare(f"{words} --formulations svr epsilon=0 lam=0.1"))["formulations"]
+    assert (row["beta0"], row["beta"]["x"]) == pytest.approx((1, 2))
+    rows = parsed(compare(f"{words} --regression"))["formulations"]
+    assert [(row["name"], row["group"]) for row in rows[:2]] == [("svr", "A"), ("svr_dual", "A")]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("wine.csv", "--target COLUMN"),
+        ("--features Proline wine.csv", "--features needs a file"),
+        ("--regression", "needs a file"),
+        ("'absent\n.csv' --target y", "Check the path"),
+        ("wine.csv --target kind", "no column is named 'kind'"),
+        ("wine.csv --target Class", "--classes 1 2, or add --regression"),
+        ("wine.csv --target Class --classes 1", "only one class"),
+        ("wine.csv --target Class --classes 1 2 --positive 3", "--positive 3 is no class"),
+        ("wine.csv --target Class --classes 1 2 --regression", "Leave --classes out"),
+        ("line.csv --target y --regression --positive 2", "Leave --positive out"),
+        ("b.csv --target kind", "row 6, column '<z>': 'NA' marks a missing value"),
+        ("b.csv --target kind", "drop the row with --drop-missing"),
+        ("b.csv --target kind --regression", "row 2, column 'kind': '<$5' is not a number"),
+        ("b.csv --target kind --skip-rows six", "--skip-rows"),
+        ("--colour red", "--colour"),
+        ("--formulations C=1 soft_margin", "name before its parameters"),
+        ("--formulations softmargin", "soft_margin"),
+        ("--formulations soft_margin C=0,5", "is not a number"),
+        ("--formulations soft_margin C=-1", "out of range"),
+        ("--formulations soft_margin C=1 C=2", "C twice"),
+        ("--formulations soft_margin lam=1", "no parameter 'lam'"),
+        ("--formulations soft_margin positive=1", "--positive"),
+        ("--formulations soft_margin svr", "each kind by itself"),
+        ("--formulations svc_dual kernel=rbf", "needs gamma"),
+        ("--formulations svc_dual kernel=radial", "'rbf'"),
+        ("--formulations svc_dual gamma=1", "no parameter 'gamma'"),
+        ("--formulations penalized", "needs a loss"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_nothing_else(compare, words, message):
+    status, printed, errors = compare(f"--json {words}")
+    assert (status > 0, printed, errors.count("\n")) == (True, "", 1)
+    assert message in errors
+
+
+def test_a_warning_is_one_line_and_stays_out_of_the_json(compare):
+    Path("genes.csv").write_text("x,allele\n0.5,a\n2.5,A\n")
+    result = compare("genes.csv --target allele --classes a A --json")
+    assert parsed(result)["data"]["classes"] == ["A", "a"]
+    (line,) = result[2].splitlines()
+    assert line.startswith("svmforms: warning: y has the labels 'A' and 'a'")
+
+
+def test_a_figure_replaces_another_file_only_on_request(compare):
+    words, mine = "--formulations soft_margin", Path("svmforms-compare.png")
+    mine.write_text("mine")
+    for _ in range(2):
+        assert "svmforms-compare-2.png" in compare(words)[1]
+    status, _, errors = compare(f"{words} --figure {mine}")
+    assert (status, "--overwrite" in errors, mine.read_text()) == (1, True, "mine")
+    parsed(compare(f"{words} --figure {mine} --overwrite --json"))
+    assert mine.read_bytes().startswith(b"\x89PNG")

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import io
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 import svmforms as sf
 from svmforms.cli import compare, figures, grade, homework
+from svmforms.inputs.wording import printable
 
 __all__ = ["main"]
+
+
+class _Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line, without the usage above it."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, printable(f"{self.prog}: {message}. See {self.prog} --help.") + "\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     usage: svmforms ...
     0
     """
-    parser = argparse.ArgumentParser(prog="svmforms", description=sf.__doc__)
+    parser = _Parser(prog="svmforms", description=sf.__doc__)
     parser.add_argument("--version", action="version", version=f"svmforms {sf.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in compare, figures, homework, grade:
@@ -44,13 +55,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A user's names may not fit its encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        options.run(options)
+        with warnings.catch_warnings():
+            once = functools.cache(_report)  # Every formulation may give the same warning.
+            warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}")
+            options.run(options)
     except (sf.SVMFormsError, OSError) as error:
-        print(f"svmforms: {error}", file=sys.stderr)
+        _report(str(error))
+        return 1
+    except MemoryError:
+        _report("There is not enough memory for this. Use fewer rows or columns.")
         return 1
     except ModuleNotFoundError as error:
-        print(f'svmforms: {error}. In the clone, run: pip install ".[grading]"', file=sys.stderr)
+        _report(f'{error}. In the clone, run: pip install ".[grading]"')
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _report(message: str) -> None:
+    print(printable(f"svmforms: {message}"), file=sys.stderr)

@@ -17,6 +17,8 @@ from svmforms.inputs.wording import listing, printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from svmforms.datasets.files.reading import Reading
+
 
 def add_to(commands: Any) -> None:
     """Register the command."""
@@ -56,7 +58,7 @@ def run(options: argparse.Namespace) -> None:
     entries = lineup.parse(options.formulations)
     regression = _is_regression(entries, options)
     request = data_file.request_from(options, regression=regression)
-    X, y, dropped = _load(request, regression)
+    X, y, dropped, other_classes = _load(request, regression)
     classes = None if regression else _two_classes(y, options.positive, request)
     shared = {"standardize": options.standardize} | ({"positive": classes[1]} if classes else {})
     with warnings.catch_warnings():
@@ -72,6 +74,7 @@ def run(options: argparse.Namespace) -> None:
         "classes": classes,
         "rows": len(y),
         "dropped_rows": dropped,
+        "other_classes": other_classes,
         "standardized": options.standardize,
     }
     if not options.json:
@@ -98,14 +101,14 @@ def _is_regression(entries: list[lineup.Entry], options: argparse.Namespace) -> 
     return regression
 
 
-def _load(request: Request | None, regression: bool) -> tuple[pd.DataFrame, pd.Series, list[int]]:
-    from svmforms.datasets.files.reading import read
+def _load(request: Request | None, regression: bool) -> Reading:
+    from svmforms.datasets.files.reading import Reading, read
 
     if request is not None:
         return read(request)
     if regression:
         raise sf.InputError("Regression needs a file: svmforms compare FILE --target COLUMN")
-    return *sf.datasets.wine(classes=[1, 2], features=["Proline", "Alcohol"]), []
+    return Reading(*sf.datasets.wine(classes=[1, 2], features=["Proline", "Alcohol"]), [], {})
 
 
 def _two_classes(y: pd.Series, positive: str | None, request: Request | None) -> list[Any]:
@@ -142,4 +145,8 @@ def _heading(data: dict[str, Any]) -> list[str]:
     ]
     if dropped := data["dropped_rows"]:
         lines.append(f"Dropped {len(dropped)} row(s) with a missing value: {listing(dropped, 20)}")
+    if others := data["other_classes"]:  # A misspelt label shows here.
+        lines.append(
+            f"Left out {sum(others.values())} row(s) of other classes: {listing(others, 20)}"
+        )
     return lines

@@ -105,7 +105,7 @@ def read_table(
         sheet=None if sheet is None else str(sheet),
         encoding=str(encoding),
     )
-    X, y, _ = read(request)
+    X, y, *_ = read(request)
     return X, y
 
 

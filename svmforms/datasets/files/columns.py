@@ -62,7 +62,7 @@ def _positions(
 def _is_feature(table: pd.DataFrame, j: int, request: Request) -> bool:
     """Pass over a saved index, and ask about any column that may be one."""
     name, cells = table.columns[j], table.iloc[:, j]
-    choose = request.option("features", [...])
+    choose = request.option("features")
     if name:
         if ROW_NAME.fullmatch(name) or _counts_rows(cells, first=not any(table.columns[:j])):
             raise request.error(

@@ -97,10 +97,10 @@ def _refuse_doubtful(labels: pd.Series, distinct: list[str], request: Request) -
         merged = [
             label for label in distinct if label == usual or label_key(label) != label_key(usual)
         ]
-        example = request.option("classes", merged if len(merged) <= 6 else [usual, ...])
+        example = request.option("classes", merged if len(merged) <= 12 else None)
         raise request.error(
             f"{quoted(rare)} is nearly {quoted(usual)} of row {first_row(usual)}. To make them one "
-            f"class, name it once, as in {example}. To keep them apart, name both.",
+            f"class, name it once in {example}. To keep them apart, name both.",
             first_row(rare),
             labels.name,
         )

@@ -43,9 +43,8 @@ def read_numbers(
     if request.decimal is None:
         doubtful = _doubtful(distinct, values, decimal)
         if doubtful is not None:
-            raise _two_ways(
-                distinct[doubtful], cells.index[np.argmax(codes == doubtful)], cells.name, request
-            )
+            row = cells.index[np.argmax(codes == doubtful)]
+            raise _two_ways(distinct[doubtful], row, cells.name, request)
     return pd.Series(values[codes], cells.index, name=cells.name)
 
 
@@ -73,7 +72,7 @@ def _two_ways(cell: str, row: int, column: str, request: Request) -> InputError:
 def _not_a_number(
     cells: pd.Series, rows: pd.Index, decimal: str | None, request: Request, *, some_are: bool
 ) -> InputError:
-    cell, mark = cells[rows[0]], decimal or "."
+    cell, mark = str(cells[rows[0]]), decimal or "."
     other = numerals.OTHER_MARK[mark]
     skip = request.or_skip(rows)
     if numerals.NUMERAL[other].fullmatch(cell) and not numerals.NUMERAL[mark].fullmatch(cell):
@@ -82,7 +81,7 @@ def _not_a_number(
             f"one mark throughout; {request.option('decimal', other)} chooses the {MARKS[other]}"
         )
     elif name_key(cells.name) == name_key(request.target):
-        classes = f". If it is a class, name it in {request.option('classes', [...])}"
+        classes = f". If it is a class, name it in {request.option('classes')}"
         advice = f"is not a number. Correct it{skip}{classes * (not request.numeric_target)}"
     elif some_are:
         advice = f"is not a plain, finite number. Correct it{skip}"

@@ -16,11 +16,12 @@ from svmforms.inputs.wording import tidy
 
 
 class Reading(NamedTuple):
-    """The data in a file, and the numbers of the rows dropped for a missing value."""
+    """The data in a file, and what was left out of them."""
 
     X: pd.DataFrame
     y: pd.Series
-    dropped: list[int]
+    dropped: list[int]  # the numbers of the rows that lacked a value
+    other_classes: dict[str, int]  # how many rows have each label that was not chosen
 
 
 def read(request: Request) -> Reading:
@@ -44,14 +45,14 @@ def read(request: Request) -> Reading:
     X, y = X[complete], y[complete].infer_objects().rename(tidy(request.target))
     totals.refuse_computed_totals(X, request)
     y = labels.whole_if_possible(y) if y.dtype.kind == "f" else y
-    return Reading(
-        X.reset_index(drop=True), y.reset_index(drop=True), rows.index[~complete].tolist()
-    )
+    others = table.iloc[:, target].drop(index=rows.index).map(str).value_counts().to_dict()
+    dropped = rows.index[~complete].tolist()
+    return Reading(X.reset_index(drop=True), y.reset_index(drop=True), dropped, others)
 
 
 def _check_options(request: Request) -> None:
     if request.features is not None and request.exclude:
-        both = request.option("features", [...]), request.option("exclude", [...])
+        both = request.option("features"), request.option("exclude")
         raise request.error(f"give {both[0]} or {both[1]}, not both.")
     if request.decimal not in (None, ".", ","):
         raise request.error(f"{request.decimal!r} is no decimal mark. Choose '.' or ','.")
@@ -84,7 +85,7 @@ def _complete_rows(gaps: pd.DataFrame, rows: pd.DataFrame, request: Request) -> 
     if lacking.any() and not request.drop_missing:
         _refuse_gap(gaps[lacking], rows, request)
     if lacking.all():
-        choose = request.option("features", [...])
+        choose = request.option("features")
         raise request.error(f"every row lacks a value. Choose fuller columns with {choose}.")
     return ~lacking
 
@@ -100,5 +101,5 @@ def _refuse_gap(gaps: pd.DataFrame, rows: pd.DataFrame, request: Request) -> NoR
     count = "the row" if len(gaps) == 1 else f"all {len(gaps)} incomplete rows"
     remedy = f"Fill it in, or drop {count} with {request.option('drop_missing', True)}."
     if cell and column == target and not request.numeric_target:
-        remedy += f" If it is a class, name it in {request.option('classes', [...])}."
+        remedy += f" If it is a class, name it in {request.option('classes')}."
     raise request.error(f"{fault}. {remedy}", row, rows.columns[column])

@@ -29,15 +29,15 @@ class Request:
     numeric_target: bool = False
     command_line: bool = False
 
-    def option(self, name: str, value: Any) -> str:
-        """Write an option as this user would type it."""
+    def option(self, name: str, value: Any = None) -> str:
+        """Write an option, or just its name, as this user would type it."""
         if not self.command_line:
-            return f"{name}={value!r}".replace("Ellipsis]", "...]")
+            return f"{name}=[...]" if value is None else f"{name}={value!r}"
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             return f"--{flag}" if value else f"--no-{flag}"
-        values = value if isinstance(value, list) else [value]
-        return shlex.join([f"--{flag}", *("..." if each is ... else str(each) for each in values)])
+        values = [] if value is None else value if isinstance(value, list) else [value]
+        return shlex.join([f"--{flag}", *map(str, values)])
 
     def skipping(self, *rows: int) -> str:
         """Write the option that leaves out these rows as well."""
@@ -50,7 +50,7 @@ class Request:
     def excluding(self, name: str) -> str:
         """Say how to leave out this column as well."""
         if self.features is not None:
-            return f"Leave it out of {self.option('features', [...])}"
+            return f"Leave it out of {self.option('features')}"
         return f"Leave it out with {self.option('exclude', [*self.exclude, name])}"
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
