@@ -276,8 +276,8 @@ def test_a_slow_kernel_gets_only_the_latest_position(notebook):
     notebook.page.mouse.up()
     (notebook.folder / "stall").unlink()
     notebook.settle()
-    # One move at most can follow the grab's reply before the kernel stalls.
-    assert notebook.python("gestures") in (["grab", "move"], ["grab", "move", "move"])
+    # Of the 20 moves, two at most can be under way when the kernel stalls, and one can wait.
+    assert notebook.python("gestures") in [["grab"] + ["move"] * count for count in (1, 2, 3)]
     assert notebook.python("explorer.X.values[2].tolist()") == pytest.approx([3, 0], abs=0.05)
 
 

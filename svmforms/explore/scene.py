@@ -93,10 +93,9 @@ class Scene:
     def budgets(self) -> tuple[float, float]:
         """Return the range of L for a line. It starts at 0 exactly when one separates."""
         if self._range is None or self._range[0] is not self.points:
-            lowest, highest = budget_range(self.points)
-            # The panels' solver finds margins too thin for that quick calculation to see.
+            # The panels' solver finds margins too thin for the quick calculation to see.
             is_separable = any(result.separates for result in self.results())
-            self._range = self.points, (0.0 if is_separable else lowest, highest)
+            self._range = self.points, budget_range(self.points, is_separable)
         return self._range[1]
 
     def change(self, points: Points) -> None:

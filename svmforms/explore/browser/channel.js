@@ -1,12 +1,13 @@
-// The exchange with Python. One request is under way at a time, so a slow solve builds no backlog.
+// The exchange with Python. Gestures wait here, where a newer one can replace a stale one, so a
+// slow solve builds no backlog.
 
 const PATIENCE = 3000; // milliseconds, before the user is told that the kernel has not answered
+const BRISK = 150; // milliseconds, within which a reply shows that the solves are quick
 
 class Channel {
-  #ticket; // It is random, since one explorer may be on show in several places.
-  #isOverdue = false;
   #waiting = [];
-  #sent = null;
+  #sent = []; // the requests under way, oldest first
+  #room = 1; // how many may be under way
   #timer;
 
   constructor(model, { onReply, onSilence }) {
@@ -16,7 +17,7 @@ class Channel {
 
   // The gestures that no picture shows yet, oldest first.
   get unanswered() {
-    return [...(this.#sent ?? []), ...this.#waiting];
+    return [...this.#sent.flatMap((request) => request.gestures), ...this.#waiting];
   }
 
   open() {
@@ -27,7 +28,8 @@ class Channel {
     if (supersedes(gesture, this.#waiting.at(-1))) this.#waiting.pop();
     this.#waiting.push(gesture);
     // A reply can be lost with the connection, so after a silence a fresh gesture tries again.
-    if (!this.#sent || (this.#isOverdue && !isContinuous(gesture))) this.#flush();
+    const isRetry = !isContinuous(gesture) && ageOf(this.#sent.at(-1)) > PATIENCE;
+    if (this.#sent.length < this.#room || isRetry) this.#flush();
   }
 
   close() {
@@ -36,30 +38,38 @@ class Channel {
   }
 
   #flush() {
-    this.#sent = this.#waiting.splice(0);
-    this.#ticket = Math.random().toString(36);
-    this.#isOverdue = false;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#isOverdue = true;
-      this.onSilence();
-    }, PATIENCE);
+    // The ticket is random, since one explorer may be on show in several places.
+    const request = { ticket: Math.random().toString(36), gestures: this.#waiting.splice(0) };
+    this.#sent.push({ ...request, time: performance.now() });
+    this.#watch();
     try {
-      this.model.send({ ticket: this.#ticket, gestures: this.#sent });
+      this.model.send(request);
     } catch {
       this.onSilence(); // A saved widget, or one whose kernel has gone, has nowhere to send to.
     }
   }
 
+  #watch() {
+    clearTimeout(this.#timer);
+    if (this.#sent.length) this.#timer = setTimeout(this.onSilence, PATIENCE);
+  }
+
   #receive = (reply) => {
-    if (reply.answers === this.#ticket) {
-      clearTimeout(this.#timer);
-      this.#sent = null;
-      // Ask before drawing, so that Python solves the next while the browser draws this one.
-      if (this.#waiting.length) this.#flush();
+    const position = this.#sent.findIndex((request) => request.ticket === reply.answers);
+    if (position >= 0) {
+      // A second request keeps Python at work while a reply travels. With slow solves it would
+      // only double the lag.
+      this.#room = ageOf(this.#sent[position]) < BRISK ? 2 : 1;
+      this.#sent.splice(0, position + 1);
+      this.#watch();
+      if (this.#waiting.length && this.#sent.length < this.#room) this.#flush();
     }
     this.onReply(reply);
   };
+}
+
+function ageOf(request) {
+  return request ? performance.now() - request.time : 0;
 }
 
 // Only the latest position of a point or a slider matters. Every other gesture must arrive.
