@@ -140,7 +140,7 @@ ROWS = {
     ),
     "lasso, Clarabel": against_clarabel("hinge_lasso", lam=1),
     "elastic net, Clarabel": against_clarabel("hinge_elastic_net", lam=1, l1_ratio=0.5),
-    "budget, Clarabel": against_clarabel("slack_budget", L=8_000),
+    "budget, Clarabel": against_clarabel("slack_budget", L=7641.554),  # as C = 1 spends
     "wine, 2 features, GridSearchCV": tuning([1, 2], ["Proline", "Alcohol"]),
     "wine, 13 features, GridSearchCV": tuning([1, 2], None),
     "wine, 3 classes, GridSearchCV": tuning(None, ["Proline", "Alcohol"]),

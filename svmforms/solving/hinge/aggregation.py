@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Indices
+from svmforms.arrays import Indices, Vector
 from svmforms.solving.hinge.interior import Rough, interior_point
 from svmforms.solving.hinge.program import HingeProgram
 
@@ -40,7 +40,7 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
     if m < max(3 * doubtful, 2000):
         rough = interior_point(program, tolerance)
         return replace(rough, alpha=rough.alpha[:m], side=rough.side[:m])
-    residual = program.h - program.A @ aggregate(_quarter_of(program), 1e-3).theta
+    residual = program.h - program.A @ _from_a_sample(program)
     cluster = 2 * (program.A[:, 0] > 0) + (residual > 0)
     alone = np.argpartition(np.abs(residual), doubtful)[:doubtful]
 
@@ -56,17 +56,18 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
         if len(alone) == 0:
             break
         cluster = cluster.copy()
-        if len(alone) > doubtful:  # That is too many to stand alone, so most stay together.
+        if len(alone) > doubtful // 20:  # The margin has moved, and other rows are now in doubt.
             cluster[alone] += len(inside)
-            alone = alone[np.argpartition(np.abs(residual[alone]), doubtful // 4)[: doubtful // 4]]
+            alone = np.argpartition(np.abs(residual), doubtful)[:doubtful]
     share = rough.alpha[: len(inside)] / centroids.c
     return replace(rough, alpha=share[solved] * program.c, side=rough.side[solved])
 
 
-def _quarter_of(program: HingeProgram) -> HingeProgram:
+def _from_a_sample(program: HingeProgram) -> Vector:
+    """Return the θ of a quarter of the rows, each of which stands for four."""
     m = len(program.h)
     sample = program.take(np.flatnonzero(np.random.default_rng(0).random(m) < 0.25))
-    return replace(sample, c=sample.c * (m / len(sample.c)))
+    return aggregate(replace(sample, c=sample.c * (m / len(sample.c))), 1e-5).theta
 
 
 def _centroids(program: HingeProgram, cluster: Indices) -> HingeProgram:

@@ -26,7 +26,7 @@ class Kinks:
     """The program's rows, and after them a row of the identity for each lasso term."""
 
     def __init__(self, program: HingeProgram) -> None:
-        self.program, self.A = program, program.A
+        self.program, self.A = program, np.asfortranarray(program.A)  # quicker, column by column
         self.lasso = np.flatnonzero(program.w)
         self.m, self.d = program.A.shape
         penalised = program.q.any() or program.w.any()

@@ -28,7 +28,7 @@ def sweep(original: HingeProgram, multiples: Vector, X: Matrix) -> tuple[Matrix,
     many = replace(program, c=np.outer(multiples, program.c))
     with np.errstate(all="ignore"):  # Whatever overflows fails the certificate.
         try:
-            theta, alpha = _solve_splits(many, interior_point(many, 1e-9))
+            theta, alpha = _solve_splits(many, interior_point(many, 1e-12))
         except np.linalg.LinAlgError:
             return np.zeros((len(multiples), len(X))), np.zeros(len(multiples), dtype=bool)
         theta[:, 0] += np.mean(intercept_range(many, theta, alpha), axis=0)
