@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab test course platforms lint bench fairness bench-grading
+.PHONY: demo lab test course platforms lint bench bench-explorer stress notebooks fairness bench-grading
 
 demo: $(VENV)/.core
 	$(BIN)/svmforms compare
@@ -28,6 +28,15 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/overhead.py
 	$(BIN)/python tests/benchmarks/speed.py
+
+bench-explorer: $(VENV)/.course
+	$(BIN)/python tests/benchmarks/explorer.py
+
+stress: $(VENV)/.test
+	$(BIN)/python tests/benchmarks/stress.py
+
+notebooks: $(VENV)/.course
+	$(BIN)/python tests/lectures.py
 
 fairness: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/fairness.py

@@ -16,6 +16,7 @@ from svmforms.errors import (
     SVMFormsError,
     TooLargeError,
 )
+from svmforms.explore import explore
 from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
 from svmforms.formulation import Formulation
 from svmforms.formulations.closest_hulls import closest_hulls
@@ -41,10 +42,6 @@ if _TYPE_CHECKING:
     from svmforms import grading, plot
 
 __version__ = "0.1.0"
-
-# The function takes the name of its package. Python binds a package's name only on first loading
-# it, so loading it here keeps a later import from taking the name back.
-explore = _import_module("svmforms.explore").explore
 
 __all__ = [
     "AccuracyWarning",

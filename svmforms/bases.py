@@ -20,6 +20,7 @@ from svmforms.arrays import Indices, Matrix, Vector
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs import Features, read_features
 from svmforms.parameters import whole_number
+from svmforms.sizes import require_room
 
 __all__ = ["natural_spline", "polynomial"]
 
@@ -70,7 +71,8 @@ class _NaturalSpline(_Basis):
         return f"natural_spline({self.df})"
 
     def trained_on(self, features: Features) -> Expansion:
-        _require_room(self.df * len(features.names))
+        _require_few(self.df * len(features.names))
+        require_room(len(features.values), self.df * len(features.names), "The expansion")
         splines = [_natural_spline(x, self.df) for x in features.values.T]
         names = [
             f"{name}_ns{k + 1}"
@@ -141,7 +143,7 @@ def train(basis: Any, features: Features) -> Expansion:
 
 def exponents(p: int, degree: int, lowest: int) -> Indices:
     """Return the powers of the p features in each monomial, by rising degree."""
-    _require_room(sum(math.comb(p + k - 1, k) for k in range(lowest, degree + 1)))
+    _require_few(sum(math.comb(p + k - 1, k) for k in range(lowest, degree + 1)))
     factors = (
         chosen
         for total in range(lowest, degree + 1)
@@ -152,6 +154,7 @@ def exponents(p: int, degree: int, lowest: int) -> Indices:
 
 def monomials(X: Matrix, powers: Indices) -> Matrix:
     """Return a column for each row of powers."""
+    require_room(len(X), len(powers), "The expansion")
     return np.column_stack([np.prod(X[:, row > 0] ** row[row > 0], axis=1) for row in powers])
 
 
@@ -200,7 +203,7 @@ def _own_values(basis: Callable[[Matrix], Any], X: Matrix) -> Matrix:
     return _own_features(basis, X).values
 
 
-def _require_room(columns: int) -> None:
+def _require_few(columns: int) -> None:
     if columns > MOST_COLUMNS:
         raise TooLargeError(
             f"That makes {columns:,} features, and the limit is {MOST_COLUMNS:,}. Use fewer "

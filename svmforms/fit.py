@@ -15,6 +15,7 @@ from svmforms.dataset import Dataset
 from svmforms.functions import Function, Hyperplane
 from svmforms.inputs import read_new_features
 from svmforms.parameters import title
+from svmforms.tables import shown_literally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,7 +130,7 @@ class Fit:
             "alpha": self.alpha,
             "role": self._roles(),
         }
-        return pd.DataFrame(columns, index=self._data.features.index)
+        return shown_literally(pd.DataFrame(columns, index=self._data.features.index))
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict y for new rows."""

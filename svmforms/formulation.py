@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -18,6 +17,7 @@ from svmforms.arrays import Matrix, Vector
 from svmforms.certificate import TOLERANCE
 from svmforms.definition import Definition
 from svmforms.display import Display
+from svmforms.editing import Variables, unsolved_copy
 from svmforms.errors import (
     AccuracyWarning,
     InputError,
@@ -27,9 +27,10 @@ from svmforms.errors import (
     TooLargeError,
 )
 from svmforms.fit import ClassifierFit, Fit
+from svmforms.gram import TrainedKernel
 from svmforms.parameters import title
 from svmforms.routes import as_it_stands
-from svmforms.routes.method import choose, has_structure, require_room_in_cvxpy
+from svmforms.routes.method import LECTURE_KERNEL_ROWS, choose, has_structure, require_room_in_cvxpy
 from svmforms.routes.shape import shape_of
 from svmforms.routes.task import Literal, Task, make_fit
 from svmforms.solving.backend import Backend
@@ -164,13 +165,11 @@ class Formulation:
         example = "as in form.subject_to(lambda v: [v.beta[0] == 0])"
         if not callable(constraints):
             raise InputError(f"subject_to needs a function of the variables, {example}.")
-        objective, kept = copy.deepcopy((self.problem.objective, self.problem.constraints))
+        objective, kept = unsolved_copy(self.problem)
         variables = cp.Problem(objective, kept).variables()
-        for variable in [*variables, *(dual for each in kept for dual in each.dual_variables)]:
-            variable.save_value(None)
 
         try:
-            result = constraints(_Variables(**{each.name(): each for each in variables}))
+            result = constraints(Variables(**{each.name(): each for each in variables}))
         except InputError:
             raise
         except (ValueError, IndexError, TypeError) as error:
@@ -240,14 +239,26 @@ class Formulation:
             caption = "As stated, before the edit" if self._edited else "As stated"
             versions[caption] = latex.aligned(definition.statement)
         if definition.why or self._edited or not (definition.statement and definition.route):
-            known = {"X": self.X, "y": self.y, "positive": self.y > 0, "negative": self.y < 0}
+            shown = self if self._problem is not None else self._on_a_few_rows()
+            task = shown._task
+            known = {"X": shown.X, "y": shown.y, "positive": shown.y > 0, "negative": shown.y < 0}
             if isinstance(task.arguments.get("weights"), np.ndarray):
                 known["w"] = task["weights"]
             with contextlib.suppress(NotConvexError, TooLargeError):  # solve() will say so
                 if task.kernel is not None:
-                    known["K"] = task.kernel(self.X, self.X)
-                versions["As solved"] = latex.problem_latex(self.problem, known)
+                    known["K"] = task.kernel(shown.X, shown.X)
+                versions["As solved"] = latex.problem_latex(shown.problem, known)
         return Display(heading + "s" * (p != 1), versions, definition.why)
+
+    def _on_a_few_rows(self) -> Formulation:
+        """Return a problem that reads the same, and is quick to build however large this is."""
+        task, rows = self._task, slice(LECTURE_KERNEL_ROWS)
+        if len(self.y) <= LECTURE_KERNEL_ROWS:
+            return self
+        data = replace(task.data, X=self.X[rows], y=self.y[rows])
+        kernel = task.kernel and TrainedKernel(task.kernel.function, data.X, task.kernel.indefinite)
+        arguments = task.arguments | ({"kernel": kernel} if kernel else {})
+        return Formulation(self._definition, replace(task, data=data, arguments=arguments))
 
     def _build(self) -> cp.Problem:
         require_room_in_cvxpy(self._task)
@@ -271,8 +282,14 @@ class Formulation:
         task, backend = choose(self._task, backend, built_in=route is not None)
         if route is None:
             return self._solve_as_it_stands(backend)
-        outcome, literal = route(task, backend)
-        fit = make_fit(task, outcome, backend.method)
+        try:
+            outcome, literal = route(task, backend)
+            fit = make_fit(task, outcome, backend.method)
+        except MemoryError:
+            raise TooLargeError(
+                f"There is not enough memory to solve {self.name} on {len(self.y):,} points. "
+                "Use a sample of the rows, or fewer features."
+            ) from None
         self._answer = literal, fit.certificate.ok
         if self._problem is not None:
             literal.load_into(self._problem, fit.certificate.ok)
@@ -301,12 +318,3 @@ class Formulation:
                 solve_hinge(margin_program(self.X, self.y, cost=np.inf), Backend())
             except NotSeparableError as overlap:
                 raise NotSeparableError(f"{error} {overlap}") from None
-
-
-class _Variables(SimpleNamespace):
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        raise InputError(
-            f"This problem has no variable named {name!r}. Use one of: {', '.join(vars(self))}."
-        )

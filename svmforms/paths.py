@@ -12,7 +12,7 @@ from svmforms.default_grids import default_grid
 from svmforms.errors import InputError
 from svmforms.fit import Fit
 from svmforms.solving.backend import CVXPY, STRUCTURED
-from svmforms.tables import Tabulated
+from svmforms.tables import Tabulated, shown_literally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,4 +88,4 @@ def path(
         for k, (fit, note) in enumerate(zip(fits, notes, strict=True))
         if fit is None or not fit.certificate.ok
     ]
-    return ParameterPath(table.assign(note=notes), fits, (*troubles, scale))
+    return ParameterPath(shown_literally(table.assign(note=notes)), fits, (*troubles, scale))

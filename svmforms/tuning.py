@@ -18,7 +18,7 @@ from svmforms.folds import held_out_rows
 from svmforms.inputs import read_features, read_labels, read_response
 from svmforms.multiclass import MulticlassFit, require_classes
 from svmforms.parameters import describe
-from svmforms.tables import Tabulated
+from svmforms.tables import Tabulated, shown_literally
 from svmforms.trials import Score, Trial
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ def _tabulate(
             else "",
         }
         rows.append(grids.as_cells(setting) | summary)
-    return pd.DataFrame(rows)
+    return shown_literally(pd.DataFrame(rows))
 
 
 def _refit_best(

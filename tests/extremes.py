@@ -13,12 +13,11 @@ import svmforms as sf
 HARD = ["max_margin", "hard_margin", "closest_hulls", "svc_dual at inf"]
 BUDGET = ["max_margin_budget", "slack_budget"]
 REGRESSION = ["svr", "svr_dual", "radial svr_dual"]
-THROUGH_CVXPY_ALONE = ["squared hinge", "edited"]
 KINDS = [
     *HARD,
     *BUDGET,
     *REGRESSION,
-    *THROUGH_CVXPY_ALONE,
+    "squared hinge",
     *["soft_margin", "weighted_soft_margin", "hinge_ridge", "hinge_lasso", "hinge_elastic_net"],
     *["svc_dual", "radial svc_dual", "penalized", "perceptron"],
 ]
@@ -42,9 +41,9 @@ class Extreme:
     rng: np.random.Generator
 
 
-def draw(seed):
+def draw(seed, kinds=KINDS):
     rng = np.random.default_rng(seed)
-    kind, shape, units = KINDS[seed % len(KINDS)], rng.choice(SHAPES), rng.choice(UNITS)
+    kind, shape, units = kinds[seed % len(kinds)], rng.choice(SHAPES), rng.choice(UNITS)
     n, p = (6, 16) if shape == "wide" else (rng.integers(4, 22), rng.integers(1, 5))
     y = np.r_[-1.0, 1.0, np.ones(n - 2) if shape == "one point" else rng.choice([-1, 1], n - 2)]
     X = rng.normal(size=(n, p)) + np.outer(y, rng.uniform(0, 3 if kind in HARD else 1, p))
@@ -67,15 +66,14 @@ def draw(seed):
         X = np.column_stack([X, 2 * X[:, 0] if shape == "collinear" else np.full(len(X), 0.1)])
     if kind in REGRESSION:
         y = np.round(y + rng.normal(size=len(y)), 1)
-    method = "cvxpy" if kind in THROUGH_CVXPY_ALONE else rng.choice(["cvxpy", "structured"])
+    method = "cvxpy" if kind in ("squared hinge", "edited") else rng.choice(["cvxpy", "structured"])
     C, standardize = 10.0 ** rng.choice([-8, 10, 0, rng.uniform(-8, 10)]), bool(rng.random() < 0.15)
     story = f"{kind}, {method}, {shape}, {units}, C={C:.0e}, standardize={standardize}"
     return Extreme(kind, str(method), story, X, y, standardize, C, rng)
 
 
-def verdict(seed):
+def verdict(case):
     """Return "certified", "rightly refused", "warned", "wrongly refused" or "SILENTLY WRONG"."""
-    case = draw(seed)
     with exact.digits(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("error")
         warnings.simplefilter("always", sf.AccuracyWarning)

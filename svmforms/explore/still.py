@@ -45,7 +45,7 @@ def _png(scene: Scene) -> bytes:
     image = Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     # A palette makes the file a third of the size, and it is saved with the notebook.
     file = io.BytesIO()
-    image.convert("RGB").quantize(48, Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
+    image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
     return file.getvalue()
 
 

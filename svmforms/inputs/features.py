@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from svmforms.arrays import Indices, Matrix, read_only
 from svmforms.errors import InputError
+from svmforms.sizes import require_room
 from svmforms.inputs.conversion import as_array, as_numbers, is_pandas
 from svmforms.inputs.wording import listing, row_name
 
@@ -38,6 +40,8 @@ def read_features(X: Any) -> Features:
     """Check X. A flat sequence is one feature."""
     if isinstance(X, Features):
         return X
+    if len(getattr(X, "shape", ())) in (1, 2) and not hasattr(X, "toarray"):
+        require_room(X.shape[0], math.prod(X.shape[1:]))
     table = X if is_pandas(X) and X.ndim == 2 else as_array(X, "X")
     if table.ndim == 1:
         table = table[:, None]
@@ -46,6 +50,7 @@ def read_features(X: Any) -> Features:
             f"X has shape {table.shape}. Pass a table with a row for each point and a column "
             "for each feature."
         )
+    require_room(*table.shape)
     own = column_names(X)
     _check_names(own or ())
     index = row_index(X)

@@ -39,6 +39,8 @@ def choose(task: Task, backend: Backend, built_in: bool) -> tuple[Task, Backend]
 
     if method == CVXPY:
         require_room_in_cvxpy(task)
+        if kernel and kernel.feature_map:  # Its features, not X, are what cvxpy would get.
+            _require_at_most(n * int(kernel.feature_count))
     elif (
         n > LECTURE_KERNEL_ROWS
         and kernel
@@ -57,9 +59,13 @@ def has_structure(task: Task, built_in: bool) -> bool:
 
 def require_room_in_cvxpy(task: Task) -> None:
     """Refuse data that would take cvxpy gigabytes."""
-    if task.data.X.size > MOST_ENTRIES_IN_CVXPY:
+    _require_at_most(task.data.X.size)
+
+
+def _require_at_most(entries: int) -> None:
+    if entries > MOST_ENTRIES_IN_CVXPY:
         raise TooLargeError(
-            f"X has {task.data.X.size:,} entries, and the limit for a problem in cvxpy is "
+            f"The features have {entries:,} entries, and the limit for a problem in cvxpy is "
             f"{MOST_ENTRIES_IN_CVXPY:,}. Use a sample of the rows, or a built-in hinge problem "
             "with method='structured'."
         )

@@ -8,10 +8,11 @@ import numpy as np
 import scipy.linalg
 
 from svmforms.certificate import ROUNDING
-from svmforms.errors import NotSeparableError
+from svmforms.errors import NotSeparableError, TooLargeError
 from svmforms.functions import Hyperplane
 from svmforms.routes.common_form import Answer, Reduction, literal_of
 from svmforms.routes.task import Literal, Outcome, Task
+from svmforms.sizes import MOST_OF_BOTH
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import (
     HingeProgram,
@@ -88,6 +89,10 @@ def loss_plus_penalty(l1_ratio: float | None = None, *, tube: bool = False) -> R
 
 def perceptron(t: Task, backend: Backend) -> tuple[Outcome, Literal]:
     """Write β = d/‖d‖² + Nu, where N spans what is across d. Then u is free and unpenalised."""
+    if t.X.shape[1] > MOST_OF_BOTH:
+        raise TooLargeError(
+            f"The perceptron takes at most {MOST_OF_BOTH:,} features. Use fewer, or hard_margin."
+        )
     centre = t.X.mean(axis=0)
     X = t.X - centre
     d = X[t.y > 0].mean(axis=0) - X[t.y < 0].mean(axis=0)

@@ -18,7 +18,7 @@ from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
 from svmforms.functions import Function, Hyperplane, KernelSum, MappedHyperplane
 from svmforms.gram import TrainedKernel
 from svmforms.parameters import is_number
-from svmforms.solving.hinge.kkt import FORGIVABLE
+from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def _against_the_kernel(task: Task, outcome: Outcome, f: Function) -> Certificat
     # Each entry of K carries an error in proportion to the lengths of its two points.
     length = np.linalg.norm(task.X, axis=1)
     rounding = ROUNDING * np.linalg.norm(length * outcome.pull) * length * len(length)
-    error[error <= np.minimum(rounding, FORGIVABLE * unit)] = 0.0
+    error[error <= np.minimum(rounding, FORGIVABLE_IN_A_KERNEL * unit)] = 0.0
     breaches = {"a KKT condition": outcome.certificate.residual}
     return judge(outcome.certificate.gap, breaches | {"the kernel's own f": relative(error, unit)})
 

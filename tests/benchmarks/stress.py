@@ -12,21 +12,25 @@ import joblib
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
-def run(seed):
+def run(seed, is_edited):
     import extremes
 
+    case = extremes.draw(seed, ["edited"] if is_edited else extremes.KINDS)
     try:
-        verdict = extremes.verdict(seed)
+        verdict = extremes.verdict(case)
     except Exception as error:
         verdict = f"RAW {error!r}"[:80]
-    if verdict not in extremes.GOOD:
-        print(f"seed {seed}: {verdict}: {extremes.draw(seed).story}", flush=True)
+    if verdict not in extremes.GOOD and (verdict != "warned" or not is_edited):
+        print(f"seed {seed}: {verdict}: {case.story}", flush=True)
     return verdict
 
 
 if __name__ == "__main__":
-    seeds = range(*map(int, sys.argv[1:] or [5000]))
-    verdicts = Counter(joblib.Parallel(-1)(map(joblib.delayed(run), seeds)))
-    for verdict, count in verdicts.most_common():
-        print(f"{verdict:<18} {count:>5}  {count / len(seeds):7.2%}")
-    sys.exit(any(verdict.startswith(("RAW", "SILENT")) for verdict in verdicts))
+    seeds, seen = range(*map(int, sys.argv[1:] or [5000])), Counter()
+    for is_edited, some in (False, seeds), (True, seeds[::10]):
+        verdicts = Counter(joblib.Parallel(-1)(joblib.delayed(run)(k, is_edited) for k in some))
+        print(f"{len(some)} {'edited' if is_edited else 'built-in'} problems")
+        for verdict, count in verdicts.most_common():
+            print(f"  {verdict:<18} {count:>5}  {count / len(some):7.2%}")
+        seen += verdicts
+    sys.exit(any(verdict.startswith(("RAW", "SILENT")) for verdict in seen))

@@ -19,10 +19,11 @@ def certify(program: ConicProgram, x: Vector, z: Vector) -> Certificate:
     s_size = cones.total(np.abs(b) + abs(A) @ np.abs(x)) + FLOOR * np.abs(x).max()
     error = P @ x + q + z @ A
     error_size = abs(P) @ np.abs(x) + np.abs(q) + np.abs(z) @ abs(A)
+    error_size += FLOOR * error_size.max()
     z_size = cones.total(np.abs(z))
     breaches = {
         "a constraint": relative(cones.distance(s), s_size),
-        "stationarity": relative(error, error_size + FLOOR * error_size.max()),
+        "stationarity": relative(error, error_size),
         "dual feasibility": relative(cones.distance(z, dual=True), z_size.max(initial=0)),
     }
 

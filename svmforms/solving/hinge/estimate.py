@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cvxpy as cp
 import numpy as np
+import scipy.sparse
 
 from svmforms.arrays import Vector
 from svmforms.solving.backend import STRUCTURED, Backend
@@ -33,7 +34,7 @@ def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
     fitted = (program.A * shrink) @ theta
     terms = []
     if q.any():
-        terms.append(cp.quad_form(theta, np.diag(boost * q / 2), assume_PSD=True))
+        terms.append(cp.quad_form(theta, scipy.sparse.diags_array(boost * q / 2), assume_PSD=True))
     if w.any():
         terms.append((boost * w) @ cp.abs(theta))
     if program.hard:

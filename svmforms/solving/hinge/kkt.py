@@ -12,7 +12,7 @@ from svmforms.certificate import ROUNDING, TOLERANCE, Certificate, judge
 from svmforms.solving.hinge.program import HingeProgram
 
 #: The most that is ever put down to rounding in a residual, where the margin is about 1.
-FORGIVABLE = 1e-5
+FORGIVABLE, FORGIVABLE_IN_A_KERNEL = 1e-5, 1e-7
 
 TINY = float(np.finfo(float).tiny)
 

@@ -95,7 +95,8 @@ def _endless(program: HingeProgram) -> float:
 def _least_slack(program: HingeProgram) -> Vector:
     zeros = np.zeros_like(program.q)
     unpenalised = replace(program.at_cost(1.0), q=zeros)
-    start = aggregate(unpenalised, 1e-13).theta if program.A.size > 10_000 else zeros
+    is_long = program.A.size > 10_000 and len(program.h) > len(zeros)
+    start = aggregate(unpenalised, 1e-13).theta if is_long else zeros
     return polish(unpenalised, start).theta
 
 

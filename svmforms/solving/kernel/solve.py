@@ -13,7 +13,7 @@ from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
 from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.conditioning import condition
-from svmforms.solving.hinge.kkt import FORGIVABLE, certify
+from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL, certify
 from svmforms.solving.hinge.ties import intercept_range
 from svmforms.solving.kernel.working_set import Multipliers
 
@@ -91,7 +91,7 @@ def _certified(state: Multipliers) -> HingeSolution:
     theta = np.array([state.intercept, length])
 
     unit = np.abs(program.h).mean()
-    on_margin = np.abs(state.residual) <= np.minimum(state.rounding, FORGIVABLE * unit)
+    on_margin = np.abs(state.residual) <= np.minimum(state.rounding, FORGIVABLE_IN_A_KERNEL * unit)
     rounded = along.with_targets(program.h - on_margin * state.residual)
     down, up = map(float, intercept_range(rounded, theta, alpha))
     theta[0] += (down + up) / 2

@@ -1,0 +1,40 @@
+"""What adding constraints needs: a copy of the problem, and its variables by name."""
+
+from __future__ import annotations
+
+import copy
+from types import SimpleNamespace
+from typing import Any
+
+import cvxpy as cp
+
+from svmforms.errors import InputError
+
+
+class Variables(SimpleNamespace):
+    """A problem's variables, as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise InputError(
+            f"This problem has no variable named {name!r}. Use one of: {', '.join(vars(self))}."
+        )
+
+
+def unsolved_copy(problem: cp.Problem) -> tuple[Any, list[cp.Constraint]]:
+    """Return a copy of the objective and the constraints, with no trace of any solve."""
+    objective, constraints = copy.deepcopy((problem.objective, problem.constraints))
+    duals = [dual for each in constraints for dual in each.dual_variables]
+    waiting, seen = [objective, *constraints, *duals], set()
+    while waiting:
+        node = waiting.pop()
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        # A solve leaves this behind. It names the old variables, and would crash cvxpy's core.
+        vars(node).pop("_lazy_canonical_form", None)
+        if isinstance(node, cp.Variable):
+            node.save_value(None)
+        waiting += node.args
+    return objective, constraints

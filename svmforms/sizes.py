@@ -1,0 +1,24 @@
+"""The largest table of features that is taken on."""
+
+from svmforms.errors import TooLargeError
+
+MOST_ROWS, MOST_FEATURES, MOST_ENTRIES = 5_000_000, 100_000, 100_000_000
+
+#: A solve factors a square matrix as large as the lesser of the rows and the features.
+MOST_OF_BOTH = 5_000
+
+
+def require_room(rows: int, features: int, what: str = "X") -> None:
+    """Refuse a table of this shape, before any memory is taken for it."""
+    limits = {
+        f"{MOST_ROWS:,} rows": rows > MOST_ROWS,
+        f"{MOST_FEATURES:,} features": features > MOST_FEATURES,
+        f"{MOST_ENTRIES:,} entries": rows * features > MOST_ENTRIES,
+        f"{MOST_OF_BOTH:,} of both at once": min(rows, features) > MOST_OF_BOTH,
+    }
+    for limit, is_broken in limits.items():
+        if is_broken:
+            raise TooLargeError(
+                f"{what} has {rows:,} rows and {features:,} features, and the limit is {limit}. "
+                "Use a sample of the rows, or fewer features."
+            )
