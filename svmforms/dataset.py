@@ -94,9 +94,7 @@ def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
     values = features.values if expansion is None else expansion.apply(features.values)
     scaling = Scaling.of(values) if standardize else Scaling()
     X = scaling.apply(values) if standardize else values
-    return Design(
-        features, read_only(X), basis, expansion, bool(standardize), scaling
-    )
+    return Design(features, read_only(X), basis, expansion, bool(standardize), scaling)
 
 
 def with_target(rows: Design, y: Any, *, classify: bool, positive: Any = None) -> Dataset:

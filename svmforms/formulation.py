@@ -6,7 +6,6 @@ import contextlib
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import cvxpy as cp
@@ -132,6 +131,7 @@ class Formulation:
         if not fit.certificate.ok:
             advice = " Standardised data and milder parameters often help." * (
                 max(fit.certificate.residual, fit.certificate.gap) > TOLERANCE
+                or fit.certificate.reason.endswith("rounding")
             )
             warnings.warn(
                 f"The answer to {self.name} is not certified as optimal: "

@@ -82,3 +82,28 @@ def random_classes(seed, kind="plain"):
     if kind == "collinear":
         X = np.column_stack([X, 2 * X[:, 0], np.full(n, 0.1)])
     return X, y
+
+
+def random_problem(name, seed, kind="plain"):
+    """Return a problem on random data. It may have no solution."""
+    X, y = random_classes(seed, kind)
+    rng = np.random.default_rng(seed)
+    C = float(rng.choice([0.03, 1, 20]))
+    kernel = [sf.kernels.linear(), sf.kernels.rbf(0.5)][rng.integers(2)]
+    budget = {"L": rng.uniform(0.6, 1) * 2 * min(np.sum(y > 0), np.sum(y < 0))}
+    parameters = {
+        "max_margin_budget": budget,
+        "slack_budget": budget,
+        "soft_margin": {"C": C},
+        "weighted_soft_margin": {"C": C, "weights": np.r_[1, 1, rng.integers(0, 4, len(y) - 2)]},
+        "hinge_ridge": {"lam": C},
+        "hinge_lasso": {"lam": C},
+        "hinge_elastic_net": {"lam": C, "l1_ratio": 0.4},
+        "svr": {"lam": C, "epsilon": rng.choice([0, 0.3])},
+        "svc_dual": {"C": C, "kernel": kernel},
+        "svr_dual": {"C": C, "epsilon": rng.choice([0, 0.3]), "kernel": kernel},
+        "penalized": {"loss": "hinge", "lam": C},
+    }.get(name, {})
+    if not parameters and name != "perceptron":  # A hard margin mostly has an answer then.
+        X = X + 3 * y[:, None]
+    return getattr(sf, name)(X, y + X[:, 0] if name.startswith("svr") else y, **parameters)

@@ -21,7 +21,16 @@ KINDS = [
     *["soft_margin", "weighted_soft_margin", "hinge_ridge", "hinge_lasso", "hinge_elastic_net"],
     *["svc_dual", "radial svc_dual", "penalized", "perceptron"],
 ]
-SHAPES = ["plain", "duplicates", "both labels", "constant", "collinear", "one point", "wide", "grid"]
+SHAPES = [
+    "plain",
+    "duplicates",
+    "both labels",
+    "constant",
+    "collinear",
+    "one point",
+    "wide",
+    "grid",
+]
 UNITS = ["plain", "scaled", "scaled", "shifted", "uneven", "wine", "thin"]
 GOOD = ("certified", "rightly refused")
 
@@ -39,11 +48,12 @@ class Extreme:
     standardize: bool
     C: float
     rng: np.random.Generator
+    edited: bool = False  # Then it goes to cvxpy as it stands, as a student's own would.
 
 
-def draw(seed, kinds=KINDS):
+def draw(seed, edited=False):
     rng = np.random.default_rng(seed)
-    kind, shape, units = kinds[seed % len(kinds)], rng.choice(SHAPES), rng.choice(UNITS)
+    kind, shape, units = KINDS[seed % len(KINDS)], rng.choice(SHAPES), rng.choice(UNITS)
     n, p = (6, 16) if shape == "wide" else (rng.integers(4, 22), rng.integers(1, 5))
     y = np.r_[-1.0, 1.0, np.ones(n - 2) if shape == "one point" else rng.choice([-1, 1], n - 2)]
     X = rng.normal(size=(n, p)) + np.outer(y, rng.uniform(0, 3 if kind in HARD else 1, p))
@@ -66,10 +76,10 @@ def draw(seed, kinds=KINDS):
         X = np.column_stack([X, 2 * X[:, 0] if shape == "collinear" else np.full(len(X), 0.1)])
     if kind in REGRESSION:
         y = np.round(y + rng.normal(size=len(y)), 1)
-    method = "cvxpy" if kind in ("squared hinge", "edited") else rng.choice(["cvxpy", "structured"])
+    method = "cvxpy" if edited or kind == "squared hinge" else rng.choice(["cvxpy", "structured"])
     C, standardize = 10.0 ** rng.choice([-8, 10, 0, rng.uniform(-8, 10)]), bool(rng.random() < 0.15)
     story = f"{kind}, {method}, {shape}, {units}, C={C:.0e}, standardize={standardize}"
-    return Extreme(kind, str(method), story, X, y, standardize, C, rng)
+    return Extreme(kind, str(method), story, X, y, standardize, C, rng, edited)
 
 
 def verdict(case):
@@ -79,7 +89,7 @@ def verdict(case):
         warnings.simplefilter("always", sf.AccuracyWarning)
         form, settings = pose(case)
         try:
-            fit = form.solve(case.method)
+            fit = (form.subject_to(lambda v: []) if case.edited else form).solve(case.method)
         except sf.SVMFormsError as error:
             return "rightly refused" if has_no_answer(case, form, error) else "wrongly refused"
         if not fit.certificate.ok:
@@ -108,10 +118,10 @@ def pose(case):
     if kind == "weighted_soft_margin":
         weights = rng.uniform(0.1, 3, len(case.y))
         return build(kind, C=C, weights=weights), {"cost": C * weights}
-    if kind == "edited":
-        return build("soft_margin", C=C).subject_to(lambda v: [v.e <= 1000]), {"cost": C}
     if kind in ("penalized", "squared hinge"):
-        return build("penalized", loss=kind.replace("penalized", "hinge").replace(" ", "_"), lam=1 / C), {"cost": C}
+        return build(
+            "penalized", loss=kind.replace("penalized", "hinge").replace(" ", "_"), lam=1 / C
+        ), {"cost": C}
     name = kind.split()[-1]
     extra = {"epsilon": rng.choice([0, 0.1])} if kind in REGRESSION else {}
     weight = {"lam": 1 / C} if name in ("svr", "hinge_ridge") else {"C": C}
@@ -152,7 +162,7 @@ def error_of(case, form, fit, settings):
         exponents = np.maximum(-Decimal(form.parameters["kernel"].gamma) * squares, Decimal(-500))
         X = exact.cholesky(np.frompyfunc(Decimal.exp, 1, 1)(exponents))
     if kind in BUDGET:  # A soft margin that spends the budget solves the budget's problem.
-        settings = {"cost": fit.equivalents.C}
+        settings = {"cost": (form.solve() if case.edited else fit).equivalents.C}
     if kind == "perceptron":
         settings = settings | {"normal": between_means(form)}
     if kind == "squared hinge":  # It is a hard margin once each row has a feature of its own.

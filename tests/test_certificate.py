@@ -16,7 +16,8 @@ from svmforms.solving.hinge import solve as hinge
 
 @pytest.mark.parametrize("name", BUILDERS)
 @pytest.mark.parametrize("spoil", ["theta", "alpha"])
-def test_a_slightly_wrong_answer_is_not_certified(name, spoil, monkeypatch):
+@pytest.mark.parametrize("method", ["cvxpy", "structured"])
+def test_a_slightly_wrong_answer_is_not_certified(name, spoil, method, monkeypatch):
     honest = hinge.certify
 
     def spoiled(program, theta, alpha, price):
@@ -27,7 +28,7 @@ def test_a_slightly_wrong_answer_is_not_certified(name, spoil, monkeypatch):
     monkeypatch.setattr(hinge, "certify", spoiled)
     form = example(name)
     with pytest.warns(sf.AccuracyWarning, match=r"not certified as optimal: .* is off by"):
-        fit = form.solve()
+        fit = form.solve(method)
     assert not fit.certificate.ok
     assert fit.certificate.residual > 1e-9
     assert form.problem.status == "optimal_inaccurate"

@@ -70,6 +70,20 @@ def test_an_edit_leaves_the_original_alone():
     assert edited.problem.constraints[-1].dual_value is not None
 
 
+@pytest.mark.parametrize("name", BUILDERS)
+def test_a_problem_that_cvxpy_has_solved_can_be_edited(name):
+    form = example(name)
+    value = form.problem.solve(solver=cp.CLARABEL)
+    assert form.subject_to(lambda v: []).solve().objective == pytest.approx(value, rel=1e-6)
+
+
+def test_an_edited_problem_whose_optimum_is_zero_is_certified():
+    form = sf.perceptron(*sf.datasets.separable())
+    fit = form.subject_to(lambda v: [v.beta[0] == 0.1 * v.beta[1]]).solve()
+    assert fit.certificate.ok
+    assert fit.objective == pytest.approx(0, abs=1e-14)
+
+
 def test_edits_made_in_a_loop_all_hold():
     form = on_wine(sf.soft_margin, None, C=1)
     for j in range(3):

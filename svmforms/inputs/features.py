@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections import Counter
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,9 +13,9 @@ import numpy as np
 
 from svmforms.arrays import Indices, Matrix, read_only
 from svmforms.errors import InputError
-from svmforms.sizes import require_room
 from svmforms.inputs.conversion import as_array, as_numbers, is_pandas
 from svmforms.inputs.wording import listing, row_name
+from svmforms.sizes import require_room
 
 #: What pandas and R's readr call a column that had no name in its file.
 MADE_UP_NAME = re.compile(r"Unnamed: \d+(\.\d+)*|\.\.\.\d+")

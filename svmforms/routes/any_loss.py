@@ -33,7 +33,8 @@ def penalized(task: Task, backend: Backend) -> tuple[Outcome, Literal]:
     centre = task.X.mean(axis=0)  # β₀ is unpenalised, so centring leaves the same problem.
     X = np.where(np.ptp(task.X, axis=0) > 0, task.X - centre, 0.0)
     problem = task.function(X, task.y, **task.arguments | {"kernel": None})
-    outcome = read_primal(GeneralSolution(problem, backend), X, None)  # The margins are at ±1.
+    # It needs no labels, as the margins are at ±1.
+    outcome = read_primal(GeneralSolution(problem, backend), X, None, isinstance(loss, Loss))
     if l1_ratio == 0 and not outcome.plane.beta.any():
         outcome = replace(outcome, pull=outcome.pull / task["lam"])  # No β showed the scale.
     outcome = replace(outcome, plane=replace(outcome.plane, centre=centre))

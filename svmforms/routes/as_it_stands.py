@@ -8,7 +8,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.arrays import Matrix, Vector
-from svmforms.certificate import TOLERANCE, Certificate
+from svmforms.certificate import ROUNDING, TOLERANCE
 from svmforms.errors import InputError, NotSeparableError
 from svmforms.functions import Hyperplane
 from svmforms.routes.kernel_forms import read_dual, read_representer
@@ -33,11 +33,18 @@ def solve(task: Task, problem: cp.Problem, backend: Backend) -> tuple[Task, Outc
 
     pull, beta0, room = (read_representer if shape == "representer" else read_dual)(solution, task)
     plane = Hyperplane(pull @ X, np.zeros(X.shape[1]), beta0)
-    return task, Outcome(plane, pull, problem.value, solution.certificate, room)
+    doubt = solution.certificate.reason or _lost_in_the_sum(solution, task, pull, beta0)
+    certificate = replace(solution.certificate, reason=doubt)
+    return task, Outcome(plane, pull, problem.value, certificate, room)
 
 
-def read_primal(solution: GeneralSolution, X: Matrix, labels: Vector | None) -> Outcome:
-    """Read a problem that has the variables beta0 and beta. A regressor has no labels."""
+def read_primal(
+    solution: GeneralSolution, X: Matrix, labels: Vector | None, is_smooth: bool = False
+) -> Outcome:
+    """Read a problem that has the variables beta0 and beta. A regressor has no labels.
+
+    A loss that is known to be smooth has no kink at which rounding could tip a multiplier.
+    """
     problem = solution.problem
     room = solution.centre_variable("beta0", fixed="beta")
     beta0, beta = float(solution.value("beta0")[0]), solution.value("beta")
@@ -53,7 +60,9 @@ def read_primal(solution: GeneralSolution, X: Matrix, labels: Vector | None) -> 
         pull = scaled_to_span(pull, X, beta)
 
     certificate = solution.certificate
-    doubt = _short_of_unit_norm(problem, beta) or _lost_in_rounding(X @ beta, beta0, certificate)
+    doubt = _short_of_unit_norm(problem, beta) or (
+        "" if is_smooth else _lost_in_rounding(solution, X @ beta, beta0)
+    )
     certificate = replace(certificate, reason=certificate.reason or doubt)
     plane = Hyperplane(beta, np.zeros_like(beta), beta0)
     return Outcome(plane, pull, problem.value, certificate, room, level)
@@ -102,9 +111,20 @@ def _short_of_unit_norm(problem: cp.Problem, beta: Vector) -> str:
     )
 
 
-def _lost_in_rounding(varying: Vector, beta0: float, certificate: Certificate) -> str:
-    """Object if xᵀβ is so small beside β₀ that the residual could hide it."""
-    error = max(certificate.residual, np.finfo(float).eps) * abs(beta0)
-    if 0 < np.ptp(varying) < 1e6 * error:
-        return "beta has too little effect, beside beta0, to be told from rounding"
+def _lost_in_rounding(solution: GeneralSolution, varying: Vector, beside: float) -> str:
+    """Object if the residual could hide xᵀβ beside larger terms, or the penalty beside the loss."""
+    if 0 < np.ptp(varying) < max(1e8 * solution.certificate.residual, 1e-7) * abs(beside):
+        return "beta has too little effect, beside the other terms, to be told from rounding"
+    if solution.relative_drift("beta") > 1e-6:
+        return "the penalty is too faint, beside the loss, to be told from rounding"
     return ""
+
+
+def _lost_in_the_sum(solution: GeneralSolution, task: Task, pull: Vector, beta0: float) -> str:
+    """Object if f is a small difference of large terms. Where β = 0 it rightly is one."""
+    X, unit = task.X, 1.0 if task.classify else float(np.ptp(task.y))
+    beta, sizes = pull @ X, np.abs(pull) @ np.abs(X)
+    terms = float(np.max(np.abs(X) @ sizes))
+    if np.all(np.abs(beta) <= ROUNDING * sizes) and terms < 1e7 * unit:
+        return ""
+    return _lost_in_rounding(solution, X @ beta, max(terms / 100, abs(beta0), unit))

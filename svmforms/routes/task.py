@@ -16,7 +16,7 @@ from svmforms.certificate import ROUNDING, Certificate, judge, relative
 from svmforms.dataset import Dataset
 from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
 from svmforms.functions import Function, Hyperplane, KernelSum, MappedHyperplane
-from svmforms.gram import TrainedKernel
+from svmforms.gram import TrainedKernel, evaluate
 from svmforms.parameters import is_number
 from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL
 
@@ -96,9 +96,13 @@ def make_fit(task: Task, outcome: Outcome, method: str) -> Fit:
     """Gather an outcome into the right kind of fit."""
     plane, pull, level = outcome.plane, outcome.pull, outcome.level
     f = _function(task.kernel, plane, pull)
-    has_stand_ins = isinstance(f, KernelSum) and not isinstance(task.kernel, BlockKernel)
-    if has_stand_ins and outcome.certificate.ok:
-        outcome = replace(outcome, certificate=_against_the_kernel(task, outcome, f))
+    has_stand_ins = not isinstance(task.kernel, BlockKernel)
+    if isinstance(f, KernelSum) and has_stand_ins and outcome.certificate.ok:
+        certificate = _against_the_kernel(task, outcome, f)
+        if not certificate.ok:
+            f = _merged(task, outcome, f)
+            certificate = _against_the_kernel(task, outcome, f)
+        outcome = replace(outcome, certificate=certificate)
     overshoot = _overshoot(task, f, level) if outcome.overshoot is None else outcome.overshoot
     common: dict[str, Any] = {
         "name": task.name,
@@ -133,6 +137,22 @@ def _function(kernel: TrainedKernel | None, plane: Hyperplane, pull: Vector) -> 
     # New points get the projection that clipping gave the training rows.
     weights = kernel.spectrum.without_negative_part(pull) if kernel.clipped else pull
     return KernelSum(kernel.function, kernel.X[weights != 0], weights[weights != 0], plane.beta0)
+
+
+def _merged(task: Task, outcome: Outcome, f: KernelSum) -> KernelSum:
+    """Return f with one weight for each distinct point.
+
+    Under a huge cost, copies of a point with opposite labels have huge α that nearly cancel.
+    Their sum has lost its last digits, which the values of f give back.
+    """
+    points, copies = np.unique(f.points, axis=0, return_inverse=True)
+    if len(points) == len(f.points):
+        return f
+    f = replace(f, points=points, weights=np.bincount(copies.ravel(), f.weights).astype(float))
+    missing = outcome.plane(task.X) - f(task.data.X)
+    change = np.linalg.lstsq(evaluate(f.kernel, task.data.X, points), missing, rcond=1e-9)[0]
+    is_rounding = np.abs(change).max() <= ROUNDING * np.abs(outcome.pull).sum()
+    return replace(f, weights=f.weights + change) if is_rounding else f
 
 
 def _against_the_kernel(task: Task, outcome: Outcome, f: Function) -> Certificate:

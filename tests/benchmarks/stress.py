@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 def run(seed, is_edited):
     import extremes
 
-    case = extremes.draw(seed, ["edited"] if is_edited else extremes.KINDS)
+    case = extremes.draw(seed, is_edited)
     try:
         verdict = extremes.verdict(case)
     except Exception as error:
@@ -27,7 +27,7 @@ def run(seed, is_edited):
 
 if __name__ == "__main__":
     seeds, seen = range(*map(int, sys.argv[1:] or [5000])), Counter()
-    for is_edited, some in (False, seeds), (True, seeds[::10]):
+    for is_edited, some in (False, seeds), (True, seeds[: len(seeds) // 5]):
         verdicts = Counter(joblib.Parallel(-1)(joblib.delayed(run)(k, is_edited) for k in some))
         print(f"{len(some)} {'edited' if is_edited else 'built-in'} problems")
         for verdict, count in verdicts.most_common():

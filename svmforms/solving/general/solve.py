@@ -8,12 +8,12 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.arrays import Vector
-from svmforms.certificate import Certificate
+from svmforms.certificate import Certificate, relative
 from svmforms.errors import SVMFormsError
 from svmforms.solving.backend import Backend
 from svmforms.solving.general.conditioning import equilibrate
 from svmforms.solving.general.conic import ConicProgram, Translation
-from svmforms.solving.general.kkt import certify
+from svmforms.solving.general.kkt import certify, drift
 from svmforms.solving.general.polish import Point, polish
 from svmforms.solving.general.ties import free_moves, free_multiplier_moves
 
@@ -57,6 +57,13 @@ class GeneralSolution:
     def value(self, name: str) -> Vector:
         """Return the value of the variable of this name."""
         return (self._point.x * self._x_unit)[self.columns(name)] + 0.0
+
+    def relative_drift(self, name: str) -> float:
+        """Return how loosely the penalty holds this variable, if nothing else has curvature."""
+        x, program, own = self._point.x, self._scaled, self.columns(name)
+        if np.delete(program.P.diagonal(), own).any() or len(program.cones.exponential):
+            return 0.0
+        return relative(drift(program, x, self._point.z), np.abs(x).max())
 
     def centre_variable(self, name: str, fixed: str) -> float:
         """Move a scalar to the middle of its optimal values. Return its room either way."""
@@ -139,11 +146,14 @@ def _run(program: ConicProgram, backend: Backend) -> tuple[Vector, Vector]:
 
 
 def _explain(status: str, solver: str) -> str:
+    units = " Extreme units can mislead it too, which standardize=True cures."
     if status.startswith("infeasible"):
-        return f"{solver} finds no point that meets all the constraints. Loosen or remove one."
+        return (
+            f"{solver} finds no point that meets all the constraints. Loosen or remove one." + units
+        )
     if status.startswith("unbounded"):
         return (
             f"{solver} finds that the objective improves without limit. Check its sign, and "
-            "look for a missing constraint, such as e >= 0."
+            "look for a missing constraint, such as e >= 0." + units
         )
     return f"{solver} failed on this problem. Try standardize=True, or name another solver."
