@@ -19,6 +19,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    if cp.__version__.startswith("1.8."):  # It finds a sum's shape by adding up np.empty.
+        ignored = "ignore:(invalid value|overflow) encountered in reduce:RuntimeWarning"
+        config.addinivalue_line("filterwarnings", ignored)
+
+
 @pytest.fixture(autouse=True)
 def _examples(doctest_namespace):
     doctest_namespace.update(sf=sf, cp=cp, np=np, grading=grading)

@@ -118,6 +118,8 @@ def _builder(function: Function, kind: str, statement: str | None, why: str | No
     def build(*args: Any, **kwargs: Any) -> Formulation:
         return Formulation(definition, definition.task(args, kwargs))
 
+    if build.__module__.startswith("svmforms.formulations."):
+        function.__qualname__ += ".__wrapped__"  # where pickle can find it, now the name is taken
     signature = definition.signature.replace(return_annotation=Formulation)
     vars(build).update(__signature__=signature, definition=definition)
     return build

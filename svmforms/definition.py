@@ -40,6 +40,10 @@ class Definition:
     statement: str | None
     why: str | None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cached signature holds each parameter's range, which has no name to be pickled by.
+        return type(self), (self.function, self.kind, self.statement, self.why)
+
     @property
     def name(self) -> str:
         """The function's name."""

@@ -85,7 +85,6 @@ def draw(seed, edited=False):
 def verdict(case):
     """Return "certified", "rightly refused", "warned", "wrongly refused" or "SILENTLY WRONG"."""
     with exact.digits(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("error")
         warnings.simplefilter("always", sf.AccuracyWarning)
         form, settings = pose(case)
         try:
@@ -93,7 +92,11 @@ def verdict(case):
         except sf.SVMFormsError as error:
             return "rightly refused" if has_no_answer(case, form, error) else "wrongly refused"
         if not fit.certificate.ok:
-            return "warned" if caught else "SILENTLY WRONG"
+            return (
+                "warned"
+                if any(w.category is sf.AccuracyWarning for w in caught)
+                else "SILENTLY WRONG"
+            )
         return "certified" if error_of(case, form, fit, settings) <= CLOSE else "SILENTLY WRONG"
 
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import pickle
 
 import cvxpy as cp
 import numpy as np
@@ -82,6 +83,15 @@ def test_an_edited_problem_whose_optimum_is_zero_is_certified():
     fit = form.subject_to(lambda v: [v.beta[0] == 0.1 * v.beta[1]]).solve()
     assert fit.certificate.ok
     assert fit.objective == pytest.approx(0, abs=1e-14)
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+def test_a_formulation_can_be_pickled(name):
+    form = example(name)
+    objective = form.solve().objective
+    assert form.problem.value == pytest.approx(objective)
+    for each in form, form.subject_to(lambda v: []):
+        assert pickle.loads(pickle.dumps(each)).solve().objective == pytest.approx(objective)
 
 
 def test_edits_made_in_a_loop_all_hold():

@@ -162,6 +162,7 @@ def test_a_doubt_names_its_cause_and_the_option_that_settles_it(read, content, c
         (CSV.encode("utf-16-le"), {}, "NUL"),
         (CSV.replace("Hue", "Alcohol"), {}, "2 columns are named 'Alcohol'"),
         (CSV.replace("Hue", ""), {}, "column with no name"),
+        (",x,Class\n1065,1,1\n735,2,1\n520,4,2\n735,8,2", {}, "'1065' is in a column with no name"),
         (CSV.replace(",Proline", ""), {"features": ["Hue"]}, "4 cells.*3 columns"),
         (CSV + '1,"13,2",1.1,900', {}, "'13,2' has a decimal comma"),
         (CSV + '1,13,"1,125",900', {}, "'1,125' is 1125 with decimal='.'"),

@@ -229,3 +229,11 @@ def test_the_literal_problem_holds_a_structured_answer():
 def test_the_structured_method_says_what_it_cannot_do(solve, message):
     with pytest.raises(sf.InputError, match=message):
         solve(example("soft_margin"))
+
+
+@pytest.mark.parametrize("gamma", [1e-5, 1e-3])
+def test_a_wide_kernel_on_classes_that_it_cannot_tell_apart_is_certified(gamma):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(800, 4)), rng.random(800) < 0.2
+    fit = sf.svc_dual(X, y, C=1, kernel=rbf(gamma)).solve()
+    assert fit.objective == pytest.approx(2 * y.sum(), rel=1e-6)  # the slack of a constant

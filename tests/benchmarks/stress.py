@@ -4,6 +4,7 @@ Run it with ``make stress``, or pass the first seed and the one after the last.
 """
 
 import sys
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 def run(seed, is_edited):
     import extremes
 
+    warnings.simplefilter("error")
     case = extremes.draw(seed, is_edited)
     try:
         verdict = extremes.verdict(case)

@@ -73,7 +73,7 @@ def _is_feature(table: pd.DataFrame, j: int, request: Request) -> bool:
         return True
     measured = any(is_number(cell) and not str(cell).isdecimal() for cell in cells.head(TOP))
     leading = not any(table.columns[:j])
-    if measured or not (leading or _counts_rows(cells, first=False)):
+    if measured or _repeats_numbers(cells) or not (leading or _counts_rows(cells, first=False)):
         row = (cells != "").idxmax()
         raise request.error(
             f"{quoted(cells[row])} is in a column with no name. Name or delete that column, or "
@@ -81,6 +81,12 @@ def _is_feature(table: pd.DataFrame, j: int, request: Request) -> bool:
             row,
         )
     return False
+
+
+def _repeats_numbers(cells: pd.Series) -> bool:
+    """Say whether numbers recur, other than as the indexes of stacked tables do by restarting."""
+    numbers = _as_numbers(cells)
+    return len(np.unique(numbers)) < len(numbers) and bool(np.mean(np.diff(numbers) == 1) < 0.5)
 
 
 def _counts_rows(cells: pd.Series, *, first: bool) -> bool:

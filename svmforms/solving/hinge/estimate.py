@@ -20,7 +20,7 @@ def estimate(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
     m, d = program.A.shape
     if backend.method == STRUCTURED:
         # With many columns each step of the polish is dear, so leave it less to do.
-        rough = aggregate(program, 1e-19 if d > 100 else 1e-13)
+        rough = aggregate(program, 1e-19 if d > 30 else 1e-13)
         is_usable = np.all(np.abs(rough.theta) < 1e12) and 0 < rough.price < np.inf
         return (rough.theta, rough.price) if is_usable else (np.zeros(d), 1.0)
     if 2 * d > m > 50 and program.budget is None and program.q.any() and not program.w.any():

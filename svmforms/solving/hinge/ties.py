@@ -95,6 +95,7 @@ def _multiples_in_box(U: Matrix, slope: Vector, fixed: Vector) -> tuple[float, f
     t = np.r_[np.zeros(len(U)), 1.0]
     equations = {"A_eq": np.column_stack([U.T, -slope @ U]), "b_eq": -fixed @ U}
     bounds = [(0.0, 1.0)] * len(U) + [(0.0, np.inf)]
-    results = [linprog(sense * t, **equations, bounds=bounds) for sense in (1, -1)]
+    options = {"presolve": False}  # With thousands of rows on the margin it takes seconds.
+    results = [linprog(sense * t, **equations, bounds=bounds, options=options) for sense in (1, -1)]
     least, most = (float(result.x[-1]) if result.success else np.nan for result in results)
     return (least, most) if least <= most else (np.nan, np.nan)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Vector
+from svmforms.arrays import Indices, Vector
 from svmforms.blocks import BlockKernel
 from svmforms.errors import NotSeparableError
 from svmforms.solving.backend import Backend
@@ -17,7 +17,7 @@ from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL, certify
 from svmforms.solving.hinge.ties import intercept_range
 from svmforms.solving.kernel.working_set import Multipliers
 
-MOST_ROUNDS = 500
+MOST_ROUNDS, MOST_POLISHED = 500, 3_000
 
 
 def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend) -> HingeSolution:
@@ -29,20 +29,33 @@ def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend)
     polishes, rows = 0, np.zeros(0, dtype=np.intp)
     for _ in range(MOST_ROUNDS):
         violation, spread = state.violation, np.ptp(state.g)
-        if len(rows) == 0 or np.delete(violation, rows).max(initial=0) > 1e-9 * spread:
+        is_wrong = violation > np.maximum(1e-9 * spread, state.rounding)
+        if len(rows) == 0 or np.delete(is_wrong, rows).any():
             # A round costs the cube of its size, so many small ones beat a few large ones.
-            wanted = 100 + 3 * int(np.sum(violation > 1e-9 * spread)) // 2
             most = max(400, len(kernel.X) // 20, int(state.free.sum()))
-            rows = state.working_set(min(wanted, most))
+            rows = state.working_set(min(100 + 3 * int(is_wrong.sum()) // 2, most))
             solved = _roughly(state.subproblem(rows))
         else:
-            rows = state.working_set(10 + int(np.sum(violation[~state.free] > -1e-7 * spread)))
-            solved, polishes = None, polishes + 1
+            rows, solved, polishes = _rows_to_polish(state), None, polishes + 1
+            if len(rows) == 0:
+                break
         alpha, intercept = solved or _exactly(state.subproblem(rows), backend)
         state.move(rows, alpha[: len(rows)], intercept)
         if polishes == 3 or _is_finished(state, is_polished=solved is None):
             break
     return _certified(state)
+
+
+def _rows_to_polish(state: Multipliers) -> Indices:
+    """Return the rows near the margin, or none if the polish could not help.
+
+    Where β is all but 0, the pull of rows that are held still would drown it in rounding. Then
+    the polish needs every row.
+    """
+    spread = np.ptp(state.g)
+    if spread > 1e-4 * np.ptp(state.program.h * state.sign):
+        return state.working_set(10 + int(np.sum(state.violation[~state.free] > -1e-7 * spread)))
+    return np.arange(len(state.g) if len(state.g) <= MOST_POLISHED else 0)
 
 
 def _is_finished(state: Multipliers, is_polished: bool) -> bool:

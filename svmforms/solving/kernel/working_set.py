@@ -83,6 +83,7 @@ class Multipliers:
         points, copies = np.unique(self.point[rows], return_inverse=True)
         H, sign = self.kernel.factor(points)[copies], self.sign[rows]
         from_the_rest = self.g[rows] - H @ (sign * self.alpha[rows] @ H)
+        from_the_rest *= np.delete(self.alpha, rows).any()  # With no rest, it is only rounding.
         A = sign[:, None] * np.column_stack([np.ones(len(rows)), H])
         h, c = self.program.h[rows] - sign * from_the_rest, self.program.c[rows]
 
