@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    """Ignore a warning that comes and goes by chance, from inside cvxpy 1.8."""
     if cp.__version__.startswith("1.8."):  # It finds a sum's shape by adding up np.empty.
         ignored = "ignore:(invalid value|overflow) encountered in reduce:RuntimeWarning"
         config.addinivalue_line("filterwarnings", ignored)

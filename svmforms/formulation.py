@@ -283,8 +283,9 @@ class Formulation:
         if route is None:
             return self._solve_as_it_stands(backend)
         try:
-            outcome, literal = route(task, backend)
-            fit = make_fit(task, outcome, backend.method)
+            with backend.threads():
+                outcome, literal = route(task, backend)
+                fit = make_fit(task, outcome, backend.method)
         except MemoryError:
             raise TooLargeError(
                 f"There is not enough memory to solve {self.name} on {len(self.y):,} points. "

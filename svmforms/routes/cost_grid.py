@@ -9,6 +9,7 @@ from svmforms.routes import any_loss
 from svmforms.routes.common_form import Reduction, Route
 from svmforms.routes.method import has_structure
 from svmforms.routes.task import Task
+from svmforms.solving.backend import STRUCTURED, Backend
 from svmforms.solving.hinge.sweep import sweep
 
 #: Beyond these, a fit's time is in its arithmetic, and taking many at once saves nothing.
@@ -33,4 +34,5 @@ def along_costs(
     """Return f on new rows for each finite value of C or λ, and which of them are certified."""
     reduction = route if isinstance(route, Reduction) else any_loss.reduction(task)
     multiples = values / task[name] if name == "C" else task[name] / values
-    return sweep(reduction.program(task), multiples, task.data.transform(X))
+    with Backend(method=STRUCTURED).threads():
+        return sweep(reduction.program(task), multiples, task.data.transform(X))

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import cvxpy as cp
+from threadpoolctl import ThreadpoolController
 
 from svmforms.errors import InputError
 
@@ -15,6 +18,8 @@ CVXPY, STRUCTURED = "cvxpy", "structured"
 
 #: For work over many fits: the structured method wherever the problem allows it.
 FASTEST = "fastest"
+
+_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,13 @@ class Backend:
                 f"Choose one of {', '.join(cp.installed_solvers())}."
             )
         return cls(str(solver).upper(), options)
+
+    def threads(self) -> AbstractContextManager[Any]:
+        """Hold BLAS to one thread for the structured method.
+
+        Its matrices are small, and numpy's and scipy's two pools of threads fight over the cores.
+        """
+        return _pools().limit(limits=1, user_api="blas") if self.method != CVXPY else nullcontext()
 
     def run(self, problem: cp.Problem) -> str:
         """Solve the problem and return its status, which is a hint and proves nothing."""

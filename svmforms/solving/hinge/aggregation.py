@@ -20,6 +20,9 @@ from svmforms.solving.hinge.program import HingeProgram
 
 MOST_ROUNDS = 50
 
+#: A sample's answer is only a guide, so it may also leave a few rows astray.
+SAMPLE_TOLERANCE = 1e-5
+
 #: A hard margin is tried as a soft one at this cost. The polish removes any slack that is left.
 STEEP = 1e9
 
@@ -53,7 +56,7 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
         inside = centroids.h > centroids.A @ rough.theta
         noise = max(100 * tolerance, 1e-9) * min(np.abs(rough.theta).max(), 1)
         alone = np.flatnonzero(np.where(inside[cluster], residual < -noise, residual > noise))
-        if len(alone) == 0:
+        if len(alone) <= (doubtful // 20 if tolerance >= SAMPLE_TOLERANCE else 0):
             break
         cluster = cluster.copy()
         if len(alone) > doubtful // 20:  # The margin has moved, and other rows are now in doubt.
@@ -67,7 +70,7 @@ def _from_a_sample(program: HingeProgram) -> Vector:
     """Return the θ of a quarter of the rows, each of which stands for four."""
     m = len(program.h)
     sample = program.take(np.flatnonzero(np.random.default_rng(0).random(m) < 0.25))
-    return aggregate(replace(sample, c=sample.c * (m / len(sample.c))), 1e-5).theta
+    return aggregate(replace(sample, c=sample.c * (m / len(sample.c))), SAMPLE_TOLERANCE).theta
 
 
 def _centroids(program: HingeProgram, cluster: Indices) -> HingeProgram:
