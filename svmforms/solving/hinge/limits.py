@@ -48,7 +48,8 @@ def meet_budget(
     if budget >= _highest_budget(program):
         raise _budget_error(budget * unit, *budget_range(program, unit))
 
-    too_cheap, too_dear, stride = 0.0, np.inf, 2.0
+    # The first cost is seldom far off, so the strides away from it start short.
+    too_cheap, too_dear, stride = 0.0, np.inf, 1.003
     lowest: float | None = None
     for _ in range(200):
         priced = program.at_cost(cost)
@@ -67,7 +68,7 @@ def meet_budget(
         elif too_cheap > 0 and too_dear < np.inf:
             cost = np.sqrt(too_cheap * too_dear)
         elif excess < 0:
-            cost, stride = cost / stride, min(stride**2, 1e10)
+            cost, stride = cost / stride, min(stride**4, 1e10)
         else:
             if lowest is None and (stride > 1e9 or cost_range(priced, theta)[1] == np.inf):
                 lowest, highest = budget_range(program, unit)
@@ -75,7 +76,7 @@ def meet_budget(
                     raise _budget_error(budget * unit, lowest, highest)
             if (lowest is not None and excess <= LEEWAY * budget) or cost > _endless(program):
                 break
-            cost, stride = cost * stride, min(stride**2, 1e10)
+            cost, stride = cost * stride, min(stride**4, 1e10)
     return priced, polished
 
 
