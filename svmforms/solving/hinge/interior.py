@@ -101,7 +101,10 @@ class _Newton:
         self.imbalance = kinks.pull(low + room[0]) - program.q * theta
         self.misfit = kinks.residual(theta) + parts[0] - parts[1]
         if program.budget is not None:
-            self.per_price = self.solve(0 * theta, self.ratio[1] * program.c)
+            # A higher price widens each α's range. With θ held still, it is shared like this.
+            shares = program.c * self.ratio[::-1] / self.ratio.sum(axis=0)
+            self.theta_rate, shift = self.solve(kinks.pull(shares[0]), 0 * self.misfit)
+            self.room_rate = shares + np.multiply.outer(SIDES, shift)
 
     def towards(self, change: Matrix) -> tuple[Vector, Matrix, Matrix, Vector]:
         """Return the moves that change the products by this much, and the longest safe step."""
@@ -110,11 +113,10 @@ class _Newton:
         d_theta, d_alpha = self.solve(self.imbalance, self.misfit + direct[0] - direct[1])
         d_room = np.multiply.outer(SIDES, d_alpha)
         if budget is not None:
-            theta_rate, alpha_rate = self.per_price
             excess = c @ (self.parts[1] + direct[1] + ratio[1] * d_alpha) - budget
-            d_price = excess / (c @ (ratio[1] * (c - alpha_rate)))
-            d_theta = d_theta + d_price * theta_rate
-            d_room += d_price * np.stack([alpha_rate, c - alpha_rate])
+            d_price = excess / (c @ (ratio[1] * self.room_rate[1]))
+            d_theta = d_theta + d_price * self.theta_rate
+            d_room += d_price * self.room_rate
         d_parts = direct - ratio * d_room
         fall = np.minimum(d_room / self.room, d_parts / self.parts).min(axis=(0, -1))
         return d_theta, d_room, d_parts, 1 / np.maximum(-fall, 1)[..., None]
