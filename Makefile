@@ -11,7 +11,7 @@ lab: $(VENV)/.notebooks
 	$(BIN)/jupyter lab notebooks
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 course: $(VENV)/.course
 	$(BIN)/python -m pytest -m 'notebooks or browser'

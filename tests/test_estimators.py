@@ -8,22 +8,24 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 import svmforms as sf
 from svmforms.estimators import SVMClassifier, SVMRegressor
 
 
-@parametrize_with_checks(
+@pytest.mark.parametrize(
+    "estimator",
     [
         SVMClassifier(),
         SVMClassifier(sf.svc_dual, multiclass="one_vs_all", kernel=sf.kernels.rbf(0.5)),
         SVMRegressor(),
         SVMRegressor(sf.penalized, loss="squared", penalty="lasso", lam=0.1),
-    ]
+    ],
 )
-def test_scikit_learns_own_checks(estimator, check):
-    check(estimator)
+def test_scikit_learns_own_checks(estimator):
+    results = check_estimator(estimator, on_skip=None)  # It raises on the first that fails.
+    assert sum(result["status"] == "passed" for result in results) > 40
 
 
 def test_a_grid_search_over_a_pipeline_matches_svc():
