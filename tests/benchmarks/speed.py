@@ -158,9 +158,9 @@ def peak_megabytes():
 
 
 def measure(data, side):
-    """Return the median time of up to five runs, the first run's memory, and the report."""
+    """Return the median time of up to 40 runs in 5 s, the first run's memory, and the report."""
     arrays, before, times = data(), peak_megabytes(), []
-    while len(times) < 5 and sum(times) < 5:
+    while len(times) < 40 and sum(times) < 5:
         start = time.perf_counter()
         report = side(*arrays)
         times.append(time.perf_counter() - start)
