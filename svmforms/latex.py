@@ -119,7 +119,8 @@ class _Writer:
             return Piece(symbol(self.name(expr), index), POWER if "_star" in expr.name() else ATOM)
         if not expr.variables() and expr.value is not None:
             return self._constant(expr.value, index)
-        kind = type(expr).__name__.removesuffix("Approx")
+        # cvxpy's class names vary by version: huber or HuberAtom, power or PowerApprox.
+        kind = type(expr).__name__.removesuffix("Approx").removesuffix("Atom")
         piece = self._entrywise(kind, expr, index)
         if piece is not None:
             return piece
@@ -156,7 +157,7 @@ class _Writer:
                 return Piece(f"{part().at_least(ATOM)}^{{{float(exponent):g}}}", POWER)
             case "logistic":
                 return Piece(rf"\log(1 + \exp({part().text}))", POWER)
-            case "exp" | "log" | "maximum" | "minimum" | "huber":
+            case "exp" | "log" | "maximum" | "minimum" | "huber" | "Huber":
                 return self._call(kind.removesuffix("imum"), expr.args, index, expr.get_data())
             case "MulExpression" if index and expr.args[0].ndim == 2 and expr.args[1].ndim == 1:
                 row = self._row(expr.args[0], index)
