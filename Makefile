@@ -36,7 +36,7 @@ stress: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/stress.py
 
 notebooks: $(VENV)/.course
-	$(BIN)/python tests/lectures.py
+	$(BIN)/python tests/support/lectures.py
 
 fairness: $(VENV)/.test
 	$(BIN)/python tests/benchmarks/fairness.py

@@ -4,9 +4,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from svmforms import bases, datasets, kernels
-from svmforms.certificate import Certificate
-from svmforms.comparison import Comparison, compare
-from svmforms.decorators import classifier, regressor
+from svmforms.builder.decorators import classifier, regressor
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import (
     AccuracyWarning,
     BudgetError,
@@ -17,8 +16,6 @@ from svmforms.errors import (
     TooLargeError,
 )
 from svmforms.explore import explore
-from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
-from svmforms.formulation import Formulation
 from svmforms.formulations.closest_hulls import closest_hulls
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.formulations.hinge_elastic_net import hinge_elastic_net
@@ -34,9 +31,12 @@ from svmforms.formulations.svc_dual import svc_dual
 from svmforms.formulations.svr import svr
 from svmforms.formulations.svr_dual import svr_dual
 from svmforms.formulations.weighted_soft_margin import weighted_soft_margin
-from svmforms.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all, one_vs_one
-from svmforms.paths import ParameterPath, path
-from svmforms.tuning import CrossValidation, cross_validate
+from svmforms.results.certificate import Certificate
+from svmforms.results.fit import ClassifierFit, Equivalents, Fit, RegressorFit
+from svmforms.studies.comparison import Comparison, compare
+from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all, one_vs_one
+from svmforms.studies.paths import ParameterPath, path
+from svmforms.studies.tuning import CrossValidation, cross_validate
 
 if _TYPE_CHECKING:
     from svmforms import grading, plot

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import BSpline
 
-from svmforms.arrays import Indices, Matrix, Vector
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs import Features, read_features
-from svmforms.parameters import whole_number
-from svmforms.sizes import require_room
+from svmforms.inputs.arrays import Indices, Matrix, Vector
+from svmforms.inputs.parameters import whole_number
+from svmforms.inputs.sizes import require_room
 
 __all__ = ["natural_spline", "polynomial"]
 

@@ -13,9 +13,8 @@ try:
 except ImportError as error:
     raise ImportError("svmforms.estimators needs scikit-learn 1.6 or later. Install it.") from error
 
-from svmforms.arrays import Labels, Matrix, Vector
-from svmforms.decorators import Builder
-from svmforms.definition import definition_of
+from svmforms.builder.decorators import Builder
+from svmforms.builder.definition import definition_of
 from svmforms.errors import InputError
 from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svr import svr
@@ -27,8 +26,9 @@ from svmforms.inputs import (
     require_same_index,
     row_index,
 )
-from svmforms.losses import require_name
-from svmforms.multiclass import MulticlassFit, one_vs_all, one_vs_one
+from svmforms.inputs.arrays import Labels, Matrix, Vector
+from svmforms.inputs.losses import require_name
+from svmforms.studies.multiclass import MulticlassFit, one_vs_all, one_vs_one
 
 __all__ = ["SVMClassifier", "SVMRegressor"]
 
@@ -105,7 +105,7 @@ class _Estimator(BaseEstimator):
 
     def _new_rows(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        X = matching_columns(X, self.fit_._data.features)
+        X = matching_columns(X, self.fit_.data.features)
         return validate_data(self, X, reset=False, accept_sparse="csr")
 
 

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from svmforms.arrays import Matrix
 from svmforms.bases import exponents, monomials
 from svmforms.errors import InputError
 from svmforms.inputs import read_features
-from svmforms.parameters import FINITE, POSITIVE, whole_number
+from svmforms.inputs.arrays import Matrix
+from svmforms.inputs.parameters import FINITE, POSITIVE, whole_number
 
 __all__ = ["linear", "polynomial", "rbf", "sigmoid"]
 

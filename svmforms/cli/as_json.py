@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import svmforms as sf
-from svmforms.parameters import is_number, short
+from svmforms.inputs.parameters import is_number, short
 
 FORMAT = 1
 MEASURES = ("margin", "total slack", "support vectors", "training errors", "objective", "gap")
@@ -23,7 +23,7 @@ def as_json(comparison: sf.Comparison, forms: list[sf.Formulation], data: dict[s
         "data": data,
         "formulations": [_entry(*each) for each in zip(forms, comparison.fits, rows, strict=True)],
         "same_classifier": comparison.same_classifier,
-        "notes": comparison._notes,
+        "notes": comparison.notes,
     }
     return json.dumps(document, indent=2, allow_nan=False)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import svmforms as sf
-from svmforms.definition import definition_of
+from svmforms.builder.definition import definition_of
 from svmforms.inputs import listing
 
 BUILDERS: dict[str, Any] = {

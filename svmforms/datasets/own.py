@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from svmforms.datasets.files.request import Request
 from svmforms.errors import InputError
-from svmforms.parameters import whole_number
+from svmforms.inputs.parameters import whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Indices, Matrix, Vector
-from svmforms.parameters import NON_NEGATIVE, POSITIVE, whole_number
+from svmforms.inputs.arrays import Indices, Matrix, Vector
+from svmforms.inputs.parameters import NON_NEGATIVE, POSITIVE, whole_number
 
 #: Turns (across the boundary, along it) into (x1, x2), so that the boundary is a diagonal.
 TILT = np.array([[1.0, 1.0], [-1.0, 1.0]]) / np.sqrt(2)

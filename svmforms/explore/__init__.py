@@ -5,8 +5,8 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from svmforms.decorators import Builder
-from svmforms.formulation import Formulation
+from svmforms.builder.decorators import Builder
+from svmforms.builder.formulation import Formulation
 
 if TYPE_CHECKING:
     from svmforms.explore.widget import Explorer

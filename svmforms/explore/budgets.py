@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from svmforms.dataset import Scaling
 from svmforms.explore.points import Points
+from svmforms.inputs.dataset import Scaling
 
 
 def budget_range(points: Points, known_separable: bool = False) -> tuple[float, float]:

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from svmforms import kernels
-from svmforms.arrays import Matrix
-from svmforms.dataset import Design
-from svmforms.decorators import Builder
-from svmforms.definition import Definition
+from svmforms.builder.decorators import Builder
+from svmforms.builder.definition import Definition
 from svmforms.explore.budgets import budget_range
 from svmforms.explore.points import Points
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.formulations.slack_budget import slack_budget
 from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svc_dual import svc_dual
+from svmforms.inputs.arrays import Matrix
+from svmforms.inputs.dataset import Design
 
 #: With equal aspect, features whose spreads differ by more than this are drawn as a sliver.
 UNEVEN = 4

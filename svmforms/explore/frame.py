@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Matrix, Vector
 
 #: The frame is this many times as wide as the points, which leaves room to drag them outward.
 ROOM = 1.2

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.dataset import Dataset, design, with_target
-from svmforms.definition import MISPLACED, Definition, definition_of
+from svmforms.builder.definition import MISPLACED, Definition, definition_of
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.explore import defaults
 from svmforms.explore.panels import Panel
 from svmforms.explore.points import Points
 from svmforms.explore.scene import MOST_POINTS, Scene
-from svmforms.fit import Fit
-from svmforms.formulation import Formulation
 from svmforms.inputs import Features, listing, read_features, read_labels
+from svmforms.inputs.dataset import Dataset, design, with_target
+from svmforms.results.fit import Fit
 
 MOST_PANELS = 6
 
@@ -60,7 +60,7 @@ def _read_data(
             f"y has {len(labels)} classes ({listing(labels)}), but the explorer separates two. "
             "Keep the rows of two."
         )
-    built = [item._task.data for item in items if isinstance(item, Formulation)]
+    built = [item.task.data for item in items if isinstance(item, Formulation)]
     if standardize is None:
         uneven = defaults.needs_standardizing(features.values)
         standardize = built[0].standardized if built else uneven
@@ -124,10 +124,10 @@ def _from_builder(
 
 
 def _from_formulation(formulation: Formulation, data: Dataset) -> Panel:
-    given, added = formulation.parameters, formulation._added
+    given, added = formulation.parameters, formulation.added
     rows = design(data.features, standardize=data.standardized, basis=given.pop("basis", None))
     constraints = tuple(formulation.problem.constraints[-added:]) if added else ()
-    return Panel(formulation._definition, given, rows, constraints)
+    return Panel(formulation.definition, given, rows, constraints)
 
 
 def _check_classifies(panel: Panel, data: Dataset) -> None:

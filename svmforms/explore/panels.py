@@ -8,13 +8,13 @@ from typing import Any, cast
 import cvxpy as cp
 import numpy as np
 
-from svmforms.arrays import read_only
-from svmforms.dataset import Design
-from svmforms.definition import Definition
+from svmforms.builder.definition import Definition
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import BudgetError, InputError, NotSeparableError, SVMFormsError
 from svmforms.explore.points import Points
-from svmforms.fit import ClassifierFit
-from svmforms.formulation import Formulation
+from svmforms.inputs.arrays import read_only
+from svmforms.inputs.dataset import Design
+from svmforms.results.fit import ClassifierFit
 from svmforms.solving.backend import FASTEST, Backend
 
 
@@ -36,7 +36,7 @@ class Result:
     def separates(self) -> bool:
         """Whether the fit is a line with every point strictly on its own side."""
         fit = self.fit
-        return bool(fit and fit._is_straight and np.all(fit._data.y * fit._f(fit._data.X) > 1e-9))
+        return bool(fit and fit.is_straight and np.all(fit.data.y * fit.f(fit.data.X) > 1e-9))
 
 
 @dataclass(frozen=True, eq=False)

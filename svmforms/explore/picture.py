@@ -11,9 +11,9 @@ from svmforms.explore.panels import Result, explain
 from svmforms.explore.scene import Scene
 from svmforms.explore.shapes import shapes_of
 from svmforms.explore.sliders import Slider
-from svmforms.fit import MISCLASSIFIED, ClassifierFit
-from svmforms.parameters import title
+from svmforms.inputs.parameters import title
 from svmforms.plot.style import COLOURS, point_size
+from svmforms.results.fit import MISCLASSIFIED, ClassifierFit
 
 
 def picture_of(scene: Scene) -> dict[str, Any]:
@@ -89,15 +89,15 @@ def _panel(scene: Scene, position: int, result: Result) -> dict[str, Any]:
 
 
 def _fit(fit: ClassifierFit) -> dict[str, Any]:
-    roles = fit._roles()
+    roles = fit.roles
     errors = _counted(int(np.sum(roles == MISCLASSIFIED)), "error")
     return {
         "summary": f"{_width(fit)}, {_counted(len(fit.support), 'support vector')}",
         "notes": [f"total slack {fit.slack.sum():.4g}, {errors}", _equivalents(fit)],
-        "straight": fit._is_straight,
+        "straight": fit.is_straight,
         "roles": roles.tolist(),
         "support": fit.support.tolist(),
-        "f": _numbers(fit._f(fit._data.X)),
+        "f": _numbers(fit.f(fit.data.X)),
         "slack": _numbers(fit.slack),
         "alpha": _numbers(fit.alpha),
     }

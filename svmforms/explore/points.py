@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from svmforms.arrays import Indices, Matrix, Vector
+from svmforms.inputs.arrays import Indices, Matrix, Vector
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Vector
-from svmforms.dataset import Dataset
 from svmforms.errors import InputError, NotConvexError, TooLargeError
 from svmforms.explore.budgets import budget_range
 from svmforms.explore.frame import Frame
@@ -19,6 +17,8 @@ from svmforms.explore.panels import Panel, Result
 from svmforms.explore.points import Points
 from svmforms.explore.sliders import sliders_for
 from svmforms.inputs import listing
+from svmforms.inputs.arrays import Vector
+from svmforms.inputs.dataset import Dataset
 
 MOST_POINTS = 2000
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from svmforms.arrays import Matrix
 from svmforms.errors import InputError
 from svmforms.explore.frame import Frame
-from svmforms.fit import ClassifierFit
+from svmforms.inputs.arrays import Matrix
+from svmforms.results.fit import ClassifierFit
 
 #: The side of the grid on which a curved f is evaluated.
 STEPS = 72
@@ -24,14 +24,14 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
     u, v, f = _on_grid(fit, frame)
     contours: Any = contour_generator(u, v, f, line_type="Separate", fill_type="OuterOffset")
     shapes = {"boundary": _outline(contours.lines(0))}
-    if level := fit._level:
+    if level := fit.level:
         shapes["margins"] = _outline(contours.lines(-level) + contours.lines(level))
         shapes["band"] = _outline(
             ring
             for corners, starts in zip(*contours.filled(-level, level), strict=True)
             for ring in np.split(corners, starts[1:-1])
         )
-    if fit._is_straight:
+    if fit.is_straight:
         shapes["slack"] = _outline(_slack_segments(fit, frame))
     return shapes
 
@@ -39,7 +39,7 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
 def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
     def over(low: Any, high: Any) -> tuple[Matrix, Matrix, Matrix]:
         # Contours interpolate linearly, so four corners give a straight line exactly.
-        u, v = np.meshgrid(*np.linspace(low, high, 2 if fit._is_straight else STEPS).T)
+        u, v = np.meshgrid(*np.linspace(low, high, 2 if fit.is_straight else STEPS).T)
         with np.errstate(all="ignore"):
             f = fit.decision_function(frame.values(np.column_stack([u.ravel(), v.ravel()])))
         return u, v, f.reshape(u.shape)
@@ -47,15 +47,15 @@ def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
     try:
         return over([0, 0], [1, 1])
     except InputError:  # The user's basis, such as a logarithm, is not defined out to the frame.
-        places = frame.places(fit._data.features.values)
+        places = frame.places(fit.data.features.values)
         return over(places.min(axis=0), places.max(axis=0))
 
 
 def _slack_segments(fit: ClassifierFit, frame: Frame) -> Matrix:
     """Join each point that has slack to its own margin, by the shortest way."""
-    data, chosen = fit._data, fit.slack > 0
+    data, chosen = fit.data, fit.slack > 0
     slope = fit.beta / data.x_scaling.sd * frame.size
-    shortfall = (fit.slack * data.y * (fit._level or 1))[chosen]
+    shortfall = (fit.slack * data.y * (fit.level or 1))[chosen]
     start = frame.places(data.features.values[chosen])
     # A browser drops a line that ends far outside the picture, and 2 is beyond any corner.
     length = np.clip(shortfall / np.hypot(*slope), -2, 2)

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.kernels import Polynomial, Rbf, Sigmoid
-from svmforms.parameters import (
+from svmforms.inputs.parameters import (
     FINITE,
     FRACTION,
     NON_NEGATIVE,
@@ -17,6 +16,7 @@ from svmforms.parameters import (
     is_number,
     whole_number,
 )
+from svmforms.kernels import Polynomial, Rbf, Sigmoid
 
 SYMBOLS = {"lam": "λ", "gamma": "γ", "epsilon": "ε", "delta": "δ"}
 RANGES = {"C": POSITIVE, "lam": POSITIVE, "gamma": POSITIVE, "L": NON_NEGATIVE}

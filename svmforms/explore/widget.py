@@ -13,16 +13,16 @@ import anywidget
 import numpy as np
 from IPython.display import display
 
-from svmforms.arrays import Vector
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.explore.gestures import perform
 from svmforms.explore.picture import picture_of, status_of, title_of
 from svmforms.explore.points import Points
 from svmforms.explore.scene import Scene
 from svmforms.explore.still import still_of
-from svmforms.fit import ClassifierFit
-from svmforms.formulation import Formulation
 from svmforms.inputs import read_new_features
+from svmforms.inputs.arrays import Vector
+from svmforms.results.fit import ClassifierFit
 
 #: anywidget takes one module, so these are joined in this order and share one scope.
 SCRIPTS = ("elements.js", "channel.js", "marks.js", "panel.js", "controls.js", "explorer.js")

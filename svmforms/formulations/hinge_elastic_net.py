@@ -2,9 +2,9 @@
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import classifier
-from svmforms.parameters import Fraction, Positive
+from svmforms.builder.decorators import classifier
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import Fraction, Positive
 
 STATEMENT = r"""
     \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [1 - y_i (\beta_0 + x_i^\top \beta)]_+

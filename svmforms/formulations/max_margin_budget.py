@@ -2,9 +2,9 @@
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import classifier
-from svmforms.parameters import NonNegative
+from svmforms.builder.decorators import classifier
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import NonNegative
 
 STATEMENT = r"""
     \max_{\beta_0, \beta, M, e} \quad & M \\

@@ -4,10 +4,10 @@ from typing import Any
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import by_loss
-from svmforms.gram import Kernel
-from svmforms.parameters import Positive
+from svmforms.builder.decorators import by_loss
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.gram import Kernel
+from svmforms.inputs.parameters import Positive
 
 STATEMENT = r"""
     \min_{f} \quad & \sum_{i=1}^n \operatorname{loss}(y_i, f(x_i))
@@ -65,7 +65,7 @@ def penalized(
     >>> sf.penalized([-1, 1], ["no", "yes"], loss=exponential, lam=1).solve().beta.round(4)
     array([0.8526])
     """
-    # Here loss and penalty are functions, as in svmforms/losses.py.
+    # Here loss and penalty are functions, as in svmforms/inputs/losses.py.
     n, p = X.shape
     beta0 = cp.Variable(name="beta0")
     if kernel is None:

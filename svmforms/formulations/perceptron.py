@@ -2,8 +2,8 @@
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import classifier
+from svmforms.builder.decorators import classifier
+from svmforms.inputs.arrays import Matrix, Vector
 
 STATEMENT = r"""
     \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [-y_i (\beta_0 + x_i^\top \beta)]_+ \\

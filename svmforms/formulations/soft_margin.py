@@ -2,9 +2,9 @@
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import classifier
-from svmforms.parameters import Positive
+from svmforms.builder.decorators import classifier
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import Positive
 
 STATEMENT = r"""
     \min_{\beta_0, \beta, e} \quad & \tfrac{1}{2} \|\beta\|^2 + C \sum_{i=1}^n e_i \\

@@ -3,10 +3,10 @@
 import cvxpy as cp
 
 from svmforms import kernels
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import classifier
-from svmforms.gram import Kernel
-from svmforms.parameters import PositiveOrInfinite
+from svmforms.builder.decorators import classifier
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.gram import Kernel
+from svmforms.inputs.parameters import PositiveOrInfinite
 
 STATEMENT = r"""
     \max_{\alpha} \quad & \sum_{i=1}^n \alpha_i

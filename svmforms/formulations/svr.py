@@ -2,9 +2,9 @@
 
 import cvxpy as cp
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import regressor
-from svmforms.parameters import NonNegative, Positive
+from svmforms.builder.decorators import regressor
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import NonNegative, Positive
 
 STATEMENT = r"""
     \min_{\beta_0, \beta} \quad & \sum_{i=1}^n V_\epsilon(y_i - \beta_0 - x_i^\top \beta)

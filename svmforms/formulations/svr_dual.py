@@ -3,10 +3,10 @@
 import cvxpy as cp
 
 from svmforms import kernels
-from svmforms.arrays import Matrix, Vector
-from svmforms.decorators import regressor
-from svmforms.gram import Kernel
-from svmforms.parameters import NonNegative, Positive
+from svmforms.builder.decorators import regressor
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.gram import Kernel
+from svmforms.inputs.parameters import NonNegative, Positive
 
 STATEMENT = r"""
     \max_{\alpha, \alpha^*} \quad & \sum_{i=1}^n y_i (\alpha_i^* - \alpha_i)

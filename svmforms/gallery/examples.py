@@ -9,7 +9,7 @@ import numpy as np
 
 from svmforms import datasets
 from svmforms.formulations.soft_margin import soft_margin
-from svmforms.tuning import CrossValidation, cross_validate
+from svmforms.studies.tuning import CrossValidation, cross_validate
 
 PAIR = ("Proline", "Alcohol")
 #: With cultivar 1 positive, the signs are those that R prints.

@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from svmforms import datasets, plot
-from svmforms.fit import ClassifierFit
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.gallery.slide import blank
 from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
 from svmforms.plot.space import draw_in_space
+from svmforms.results.fit import ClassifierFit
 
 PLAIN, SQUARES, PRODUCT = ["x₁", "x₂"], ["x₁²", "x₂²"], ["x₁x₂"]
 

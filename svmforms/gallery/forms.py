@@ -15,8 +15,8 @@ from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svc_dual import svc_dual
 from svmforms.gallery.examples import AS_IN_R, two_wines
 from svmforms.gallery.slide import slide
-from svmforms.paths import path
 from svmforms.plot import style
+from svmforms.studies.paths import path
 
 PROBLEMS = [
     r"$\max\ M$  with  $\Sigma e_i \leq L$",

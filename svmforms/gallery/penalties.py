@@ -10,8 +10,8 @@ from svmforms.formulations.hinge_lasso import hinge_lasso
 from svmforms.formulations.hinge_ridge import hinge_ridge
 from svmforms.gallery.examples import AS_IN_R
 from svmforms.gallery.slide import slide
-from svmforms.paths import path
-from svmforms.tuning import cross_validate
+from svmforms.studies.paths import path
+from svmforms.studies.tuning import cross_validate
 
 LAMBDAS = {"lam": np.geomspace(100, 0.5, 30)}
 

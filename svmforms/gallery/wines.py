@@ -9,7 +9,7 @@ from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svc_dual import svc_dual
 from svmforms.gallery.examples import three_wines, tuned_cost
 from svmforms.gallery.slide import slide
-from svmforms.multiclass import one_vs_one
+from svmforms.studies.multiclass import one_vs_one
 
 
 def two_class_tuning() -> Figure:

@@ -11,9 +11,9 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.fit import Fit
-from svmforms.formulation import Formulation
+from svmforms.builder.formulation import Formulation
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.results.fit import Fit
 from svmforms.solving.backend import Backend
 from svmforms.solving.general.conic import nodes_of, vouch_for_semidefinite_matrices
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from svmforms.decorators import Builder
+from svmforms.builder.decorators import Builder
 from svmforms.errors import InputError
 from svmforms.inputs import listing
-from svmforms.losses import require_name
+from svmforms.inputs.losses import require_name
 
 HARD = ("max_margin", "hard_margin")
 BUDGET = ("max_margin_budget", "slack_budget")

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
 from svmforms.grading import readings
 from svmforms.grading.answers import NO_SOLUTION, Answer
 from svmforms.grading.assignment import BUDGET, HARD, Assignment
 from svmforms.grading.cases import Case
 from svmforms.grading.problems import DISTANCE, Faults
 from svmforms.grading.variants import right_problem
-from svmforms.parameters import describe
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import describe
 
 #: How far a dual's intercept may be from optimal, where the margin is 1.
 INTERCEPT = 0.01

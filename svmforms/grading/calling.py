@@ -10,10 +10,10 @@ from typing import Any
 import cvxpy as cp
 from scipy.sparse.linalg import ArpackNoConvergence
 
-from svmforms.arrays import Matrix, Vector
 from svmforms.errors import NotConvexError
 from svmforms.grading.answers import FAILURES, MOST_CHARACTERS, Answer, read_answer
 from svmforms.grading.forbidden import watching
+from svmforms.inputs.arrays import Matrix, Vector
 
 Call = tuple[Matrix, Vector, dict[str, Any]]
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from svmforms import kernels
-from svmforms.arrays import Matrix, Vector
 from svmforms.errors import SVMFormsError
-from svmforms.fit import Fit
 from svmforms.grading.assignment import BUDGET, HARD, Assignment
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.results.fit import Fit
 
 #: For each parameter, the middle of its draws: in the first case, when changed, and in the last.
 VALUES = {
@@ -44,7 +44,7 @@ class Case:
     def plane(self) -> Vector:
         """The optimal (β₀, β), with a classifier's margins at ±1."""
         fit = self.optimum
-        return np.r_[fit.beta0, fit.beta] / getattr(fit, "_level", 1.0)
+        return np.r_[fit.beta0, fit.beta] / getattr(fit, "level", 1.0)
 
     @property
     def kernel(self) -> Any:
@@ -160,10 +160,10 @@ def _is_fair(assignment: Assignment, fit: Fit) -> bool:
     """
     if assignment.formulation in ("hinge_lasso", "hinge_elastic_net", *HARD):
         return True
-    spread = np.std(fit._f(fit._data.X)) / getattr(fit, "_level", 1.0)
+    spread = np.std(fit.f(fit.data.X)) / getattr(fit, "level", 1.0)
     if assignment.formulation in BUDGET and spread < 0.15:
         return False
-    share = np.abs(fit.alpha[fit._overshoot == 0]) / np.abs(fit.alpha).max()
+    share = np.abs(fit.alpha[fit.overshoot == 0]) / np.abs(fit.alpha).max()
     return len(share) > 0 and bool(0.02 < share.min() < 0.9)
 
 
@@ -171,16 +171,16 @@ def _is_telling(assignment: Assignment, fit: Fit) -> bool:
     """Say whether a mistake in the slope, the intercept or the objective would show."""
     if not hasattr(fit, "beta"):
         return True
-    level = getattr(fit, "_level", 1.0)
+    level = getattr(fit, "level", 1.0)
     if np.linalg.norm(fit.beta) < 0.2 * level or abs(fit.beta0) < 0.5 * level:
         return False
     # With p + 1 points on the margin they alone fix the hyperplane, whatever the objective is.
-    is_vertex = np.sum(fit._overshoot == 0) > np.count_nonzero(fit.beta)
+    is_vertex = np.sum(fit.overshoot == 0) > np.count_nonzero(fit.beta)
     return not is_vertex or assignment.formulation == "hinge_lasso"
 
 
 def _differ(first: Case, other: Case) -> bool:
-    f, g = (c.optimum._f(c.X) / getattr(c.optimum, "_level", 1) for c in (first, other))
+    f, g = (c.optimum.f(c.X) / getattr(c.optimum, "level", 1) for c in (first, other))
     return bool(np.sqrt(np.mean((f - g) ** 2)) > 0.04 * np.std(f))
 
 

@@ -16,8 +16,8 @@ from unittest import mock
 
 import numpy as np
 
-from svmforms.decorators import Builder
-from svmforms.definition import definition_of
+from svmforms.builder.decorators import Builder
+from svmforms.builder.definition import definition_of
 from svmforms.errors import InputError
 from svmforms.grading.answers import Answer
 from svmforms.grading.assignment import DUALS, PRIMALS, Assignment
@@ -25,7 +25,7 @@ from svmforms.grading.battery import make_cases
 from svmforms.grading.calling import TimeIsUp, answer_all, mode_of
 from svmforms.grading.report import Report
 from svmforms.grading.verdict import judge
-from svmforms.parameters import POSITIVE, whole_number
+from svmforms.inputs.parameters import POSITIVE, whole_number
 
 
 def check(

@@ -113,6 +113,6 @@ def _uses_bound_vectors(attempt: Attempt) -> bool:
     """Say whether the intercept is what all the support vectors give, or what any one does."""
     fit, case = attempt.case.optimum, attempt.case
     edge = np.sign(fit.alpha) * case.arguments.get("epsilon", 0)
-    implied = (case.y - edge - fit._f(case.X) + fit.beta0)[fit.support]
+    implied = (case.y - edge - fit.f(case.X) + fit.beta0)[fit.support]
     guesses = np.r_[implied, implied.mean(), np.median(implied)]
     return bool(np.abs(np.subtract.outer(attempt.intercepts, guesses)).min() <= INTERCEPT)

@@ -52,7 +52,7 @@ def watching(modules: Sequence[str], builders: bool) -> Iterator[list[str]]:
             note(getattr(argument, "__module__", None), frame)
         elif event == "call":
             module = frame.f_globals.get("__name__")
-            if module == "svmforms.decorators" and frame.f_code.co_name == "build":
+            if module == "svmforms.builder.decorators" and frame.f_code.co_name == "build":
                 module = frame.f_locals["definition"].function.__module__
             if builders and str(module).startswith("svmforms.formulations."):
                 used.append(f"svmforms' own {str(module).rpartition('.')[2]}")

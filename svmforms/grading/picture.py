@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from svmforms.arrays import Matrix, Vector
 from svmforms.grading.attempts import Attempt
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.levels import Curved, on_grid
 from svmforms.plot.points import draw_classes
@@ -21,10 +21,10 @@ from svmforms.plot.view import view_of
 def draw(attempt: Attempt) -> Figure:
     """Draw two panels. The figure is not pyplot's, so grading opens no window."""
     fit = attempt.case.optimum
-    level = getattr(fit, "_level", 1.0)
+    level = getattr(fit, "level", 1.0)
     figure = Figure(figsize=(8.4, 4.4))
     figure.subplots_adjust(left=0.09, right=0.98, top=0.92, bottom=0.21, wspace=0.2)
-    functions = {"Your answer": attempt.function(), "The optimum": lambda X: fit._f(X) / level}
+    functions = {"Your answer": attempt.function(), "The optimum": lambda X: fit.f(X) / level}
     for ax, (title, f) in zip(figure.subplots(1, 2), functions.items(), strict=True):
         entries = (_classifier if attempt.assignment.classify else _regressor)(
             ax, attempt, f, title
@@ -44,7 +44,7 @@ def as_image(figure: Figure) -> str:
 def _classifier(
     ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title: str
 ) -> dict[str, object]:
-    data = attempt.case.optimum._data
+    data = attempt.case.optimum.data
     if attempt.assignment.is_dual or attempt.best is None:
         view = view_of(data)
     else:  # With more than two features, this plane is at right angles to both hyperplanes.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.solving.backend import Backend
 
 # libsvm stops when its KKT conditions hold to 1e-3, and these leave room for that.

@@ -11,10 +11,10 @@ import re
 
 import numpy as np
 
-from svmforms.arrays import Vector
 from svmforms.grading.answers import Answer
 from svmforms.grading.assignment import Assignment
 from svmforms.grading.cases import Case
+from svmforms.inputs.arrays import Vector
 
 INTERCEPT = re.compile(r"(b|(b|w|beta|theta)_?0|bias|intercept|offset|rho)_?", re.IGNORECASE)
 MOST = 60

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Matrix
 from svmforms.errors import InputError, TooLargeError
+from svmforms.inputs.arrays import Matrix
 
 #: The square of anything larger is too near to overflowing.
 LARGEST = 1e100

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Indices, Matrix, read_only
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Indices, Matrix, read_only
 from svmforms.inputs.conversion import as_array, as_numbers, is_pandas
+from svmforms.inputs.sizes import require_room
 from svmforms.inputs.wording import listing, row_name
-from svmforms.sizes import require_room
 
 #: What pandas and R's readr call a column that had no name in its file.
 MADE_UP_NAME = re.compile(r"Unnamed: \d+(\.\d+)*|\.\.\.\d+")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Labels, Vector, read_only
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Labels, Vector, read_only
 from svmforms.inputs.conversion import as_array, as_numbers, is_missing, is_pandas, is_real
 from svmforms.inputs.features import Features, column_names
 from svmforms.inputs.wording import listing, look_alikes, row_name

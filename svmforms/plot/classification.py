@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from svmforms.fit import ClassifierFit, Fit
-from svmforms.formulation import Formulation
-from svmforms.multiclass import MulticlassFit, MulticlassFormulation
+from svmforms.builder.formulation import Formulation
 from svmforms.plot import style
 from svmforms.plot.levels import Curved, Straight, levels_of
 from svmforms.plot.points import draw_classes, draw_support, heading
 from svmforms.plot.regions import draw_regions
 from svmforms.plot.view import View, view_by_value, view_of
+from svmforms.results.fit import ClassifierFit, Fit
+from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation
 
 
 def boundary(
@@ -69,17 +69,17 @@ def draw_boundary(ax: Axes, fit: ClassifierFit) -> dict[str, Any]:
     view, levels = _view_and_levels(fit)
     lines: dict[str, Any] = {}
     if fit.margin != np.inf:
-        name = "hyperplane" if fit._is_straight else "boundary"
+        name = "hyperplane" if fit.is_straight else "boundary"
         handle = levels.draw(ax, 0, label=name, **style.CENTRE_LINE)
         lines[name + " (out of view)" * (not levels.in_sight)] = handle
-        if fit._level:
-            levels.shade(ax, fit._level)
-            for level in (-fit._level, fit._level):
+        if fit.level:
+            levels.shade(ax, fit.level)
+            for level in (-fit.level, fit.level):
                 lines["margins"] = levels.draw(ax, level, label="margin", **style.EDGE_LINE)
         if isinstance(levels, Straight) and fit.slack.any():
             lines["slack"] = _draw_slack(ax, fit, levels)
 
-    entries = draw_classes(ax, view.points, fit._data, fit._roles())
+    entries = draw_classes(ax, view.points, fit.data, fit.roles)
     entries |= draw_support(ax, view.points, fit.support)
     width = "stationary point" if np.isnan(fit.margin) else f"M = {fit.margin:.4g}"
     view.frame(ax, heading(fit, "β = 0: no hyperplane" if fit.margin == np.inf else width))
@@ -87,12 +87,12 @@ def draw_boundary(ax: Axes, fit: ClassifierFit) -> dict[str, Any]:
 
 
 def _view_and_levels(fit: ClassifierFit) -> tuple[View, Straight | Curved]:
-    data = fit._data
-    f = fit._f(data.X)
-    if not fit._is_straight and len(data.features.names) > 2:
+    data = fit.data
+    f = fit.f(data.X)
+    if not fit.is_straight and len(data.features.names) > 2:
         view = view_by_value(data, f)
         return view, Straight(view, view.limits[:, 0].mean(), np.array([1.0, 0.0]))
-    view = view_of(data, fit.beta[None], f.mean()) if fit._is_straight else view_of(data)
+    view = view_of(data, fit.beta[None], f.mean()) if fit.is_straight else view_of(data)
     return view, levels_of(fit, view)
 
 
@@ -101,7 +101,7 @@ def _draw_slack(ax: Axes, fit: ClassifierFit, levels: Straight) -> LineCollectio
     chosen, unit = fit.slack > 0, levels.view.unit
     per_unit_of_f = levels.slope * unit**2 / np.sum((levels.slope * unit) ** 2)
     start = levels.view.points[chosen]
-    end = start + np.outer((fit.slack * fit._data.y * (fit._level or 1))[chosen], per_unit_of_f)
+    end = start + np.outer((fit.slack * fit.data.y * (fit.level or 1))[chosen], per_unit_of_f)
     segments = LineCollection(
         list(np.stack([start, end], axis=1)), label="slack", **style.SLACK_LINE
     )

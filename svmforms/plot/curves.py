@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from svmforms.errors import InputError
-from svmforms.losses import MARGIN_LOSSES, RESIDUAL_LOSSES, TASKS, Loss, require_name
-from svmforms.parameters import NON_NEGATIVE, POSITIVE, describe, is_number, short
-from svmforms.paths import ParameterPath
+from svmforms.inputs.losses import MARGIN_LOSSES, RESIDUAL_LOSSES, TASKS, Loss, require_name
+from svmforms.inputs.parameters import NON_NEGATIVE, POSITIVE, describe, is_number, short
 from svmforms.plot import style
-from svmforms.tuning import CrossValidation
+from svmforms.studies.paths import ParameterPath
+from svmforms.studies.tuning import CrossValidation
 
 MEASURES = (
     "coefficients",
@@ -126,7 +126,7 @@ def cross_validation(result: CrossValidation, *, ax: Axes | None = None) -> Axes
             markersize=5,
             **style.series_look(k),
         )
-    best = result._best_row
+    best = result.best_row
     entries["best"] = axes.scatter(
         x[best], mean[best], s=220, label="best", **style.RING | {"linewidths": 1.8}
     )

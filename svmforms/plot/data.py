@@ -6,16 +6,16 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from svmforms.comparison import data_of
-from svmforms.dataset import Dataset
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.fit import Fit
-from svmforms.formulation import Formulation
 from svmforms.formulations.hard_margin import hard_margin
-from svmforms.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all
+from svmforms.inputs.dataset import Dataset
 from svmforms.plot import style
 from svmforms.plot.points import draw_classes
 from svmforms.plot.view import view_of
+from svmforms.results.fit import Fit
+from svmforms.studies.comparison import data_of
+from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all
 
 
 def scatter(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
@@ -56,7 +56,7 @@ def scatter(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = 
 
 def _classes_of(item: Any) -> Dataset:
     if isinstance(item, MulticlassFit | MulticlassFormulation):
-        return item._data
+        return item.data
     if isinstance(item, Formulation | Fit) and data_of(item).classes is not None:
         return data_of(item)
     raise InputError("scatter needs classes. Pass X and y, or a classifier's formulation or fit.")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.fit import ClassifierFit, Fit
-from svmforms.formulation import Formulation
-from svmforms.parameters import title
+from svmforms.inputs.parameters import title
 from svmforms.plot import style
 from svmforms.plot.points import draw_classes, support_count
+from svmforms.results.fit import ClassifierFit, Fit
 
 
 def multipliers(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes:
@@ -43,10 +43,10 @@ def multipliers(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool 
             f"The multipliers of {solved.name} cannot be told apart by point. "
             "Draw it with sf.plot.boundary."
         )
-    data, axes = solved._data, style.new_axes(ax, (8.6, 5))
-    margins = data.y * solved._f(data.X) / (solved._level or 1)
-    entries = draw_classes(axes, np.column_stack([margins, solved.alpha]), data, solved._roles())
-    if solved._level:
+    data, axes = solved.data, style.new_axes(ax, (8.6, 5))
+    margins = data.y * solved.f(data.X) / (solved.level or 1)
+    entries = draw_classes(axes, np.column_stack([margins, solved.alpha]), data, solved.roles)
+    if solved.level:
         entries["margin"] = axes.axvline(1, label="margin", **style.EDGE_LINE)
 
     # Weights, or a smooth loss, give the points with slack no common bound.

@@ -10,17 +10,17 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull, QhullError
 
-from svmforms.arrays import Matrix
-from svmforms.comparison import data_of
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, NotSeparableError
-from svmforms.fit import ClassifierFit, Fit
-from svmforms.formulation import Formulation
 from svmforms.formulations.closest_hulls import closest_hulls
 from svmforms.inputs import Features
+from svmforms.inputs.arrays import Matrix
 from svmforms.plot import style
 from svmforms.plot.levels import levels_of
 from svmforms.plot.points import draw_classes
 from svmforms.plot.view import View, view_of
+from svmforms.results.fit import ClassifierFit, Fit
+from svmforms.studies.comparison import data_of
 
 
 def hulls(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
@@ -118,7 +118,7 @@ def _outline(view: View, chosen: np.ndarray) -> Matrix:
 
 
 def _draw_nearest(ax: Axes, view: View, fit: ClassifierFit) -> dict[str, Any]:
-    sides = [fit.alpha * (fit._data.y == code) for code in (-1, 1)]
+    sides = [fit.alpha * (fit.data.y == code) for code in (-1, 1)]
     ends = np.array([weights @ view.points / weights.sum() for weights in sides])
     if view.rows is not None:
         ends[:, 1] = 0.5

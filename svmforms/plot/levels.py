@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from svmforms.arrays import Matrix, Vector
 from svmforms.errors import InputError
-from svmforms.fit import ClassifierFit
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.view import View
+from svmforms.results.fit import ClassifierFit
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class Curved:
 
 def levels_of(fit: ClassifierFit, view: View) -> Straight | Curved:
     """Restrict a classifier to the plane of a view."""
-    if not fit._is_straight:
+    if not fit.is_straight:
         return Curved(*on_grid(fit.decision_function, view))
     height = fit.decision_function(view.features(view.limits.mean(axis=0)[None]))[0]
-    return Straight(view, height, (fit.beta / fit._data.x_scaling.sd) @ view.axes.T)
+    return Straight(view, height, (fit.beta / fit.data.x_scaling.sd) @ view.axes.T)
 
 
 def on_grid(

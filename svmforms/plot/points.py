@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
-from svmforms.arrays import Indices, Labels, Matrix
-from svmforms.dataset import Dataset
-from svmforms.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, Fit
-from svmforms.parameters import title
+from svmforms.inputs.arrays import Indices, Labels, Matrix
+from svmforms.inputs.dataset import Dataset
+from svmforms.inputs.parameters import title
 from svmforms.plot import style
+from svmforms.results.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, Fit
 
 
 def heading(fit: Fit, measure: str) -> str:

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmforms.fit import MISCLASSIFIED, OUTSIDE
-from svmforms.multiclass import MulticlassFit
-from svmforms.parameters import title
+from svmforms.inputs.parameters import title
 from svmforms.plot import style
 from svmforms.plot.levels import on_grid
 from svmforms.plot.points import draw_classes, draw_support, support_count
 from svmforms.plot.view import view_of
+from svmforms.results.fit import MISCLASSIFIED, OUTSIDE
+from svmforms.studies.multiclass import MulticlassFit
 
 SLICE_NOTE = "regions are a slice through the mean"
 
 
 def draw_regions(ax: Axes, fit: MulticlassFit) -> dict[str, Any]:
     """Draw one panel, and return the entries of its legend."""
-    data, first = fit._data, fit.fits[0]
+    data, first = fit.data, fit.fits[0]
     view = view_of(data)
     u, v, winner = on_grid(lambda X: fit.scores(X).argmax(axis=1), view, steps=400)
     for k in np.unique(winner):

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.fit import INSIDE_TUBE, ON_TUBE, OUTSIDE_TUBE, Fit, RegressorFit
-from svmforms.formulation import Formulation
 from svmforms.plot import style
 from svmforms.plot.points import draw_support, heading
+from svmforms.results.fit import INSIDE_TUBE, ON_TUBE, OUTSIDE_TUBE, Fit, RegressorFit
 
 LOOKS: dict[str, dict[str, Any]] = {
     INSIDE_TUBE: {"color": style.COLOURS[0], "marker": "o"},
@@ -54,7 +54,7 @@ def tube(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True)
 
 def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     """Draw one panel, and return the entries of its legend."""
-    data = fit._data
+    data = fit.data
     y, fitted = data.target, fit.predict(data.features.values)
     single = len(data.features.names) == 1
     x = data.features.values[:, 0] if single else fitted
@@ -62,7 +62,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     half = float(fit.epsilon * data.y_scaling.sd)
 
     entries: dict[str, Any] = {}
-    size, roles = 0.7 * style.point_size(len(y)), fit._roles()
+    size, roles = 0.7 * style.point_size(len(y)), fit.roles
     for role, look in LOOKS.items():
         if role in roles:
             chosen = roles == role

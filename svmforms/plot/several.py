@@ -14,13 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
-from svmforms.common_scale import common_scale
-from svmforms.comparison import Comparison, attempt, data_of, gather, row_names
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.fit import ClassifierFit, Fit, RegressorFit
-from svmforms.formulation import Formulation
-from svmforms.multiclass import MulticlassFit, MulticlassFormulation
-from svmforms.parameters import title, whole_number
+from svmforms.inputs.parameters import title, whole_number
 from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
 from svmforms.plot.levels import levels_of
@@ -28,6 +24,10 @@ from svmforms.plot.points import draw_classes
 from svmforms.plot.regions import SLICE_NOTE, draw_regions
 from svmforms.plot.regression import draw_tube, fitted_curve
 from svmforms.plot.view import view_of
+from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
+from svmforms.studies.common_scale import common_scale
+from svmforms.studies.comparison import Comparison, attempt, data_of, gather, row_names
+from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation
 
 
 class _ShownOnce(Figure):
@@ -128,13 +128,13 @@ def overlay(
     ['hard_margin', 'soft_margin with C=1']
     """
     named = _named_fits(fits, labels)
-    if len({fit._data.features.names for fit in named.values()}) > 1:
+    if len({fit.data.features.names for fit in named.values()}) > 1:
         raise InputError(
             "These fits have different features, or a different order of them, so they share "
             "no axes. Use sf.plot.side_by_side."
         )
     first = next(iter(named.values()))
-    if isinstance(first, RegressorFit) and len(first._data.features.names) > 1:
+    if isinstance(first, RegressorFit) and len(first.data.features.names) > 1:
         raise InputError(
             "Regression lines share axes only with one feature. Use sf.plot.side_by_side."
         )
@@ -175,7 +175,7 @@ def coefficients(
         if not hasattr(fit, "beta"):
             raise InputError(f"{name} has a kernel, and so no coefficients. Use a basis instead.")
     rows, scale = common_scale(list(named.values()))
-    features = list(dict.fromkeys(name for fit in named.values() for name in fit._data.names))
+    features = list(dict.fromkeys(name for fit in named.values() for name in fit.data.names))
     height = min(20, 2 + len(features) * (0.12 + 0.11 * len(rows)))
     axes = style.new_axes(ax, (9.6, height))
     thickness = 0.8 / len(rows)
@@ -264,16 +264,16 @@ def _line_look(position: int, count: int) -> dict[str, Any]:
 
 
 def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool) -> dict[str, Any]:
-    data = max((fit._data for fit in fits.values()), key=lambda each: len(each.y))
+    data = max((fit.data for fit in fits.values()), key=lambda each: len(each.y))
     many_features = len(data.features.names) > 2
-    if many_features and not all(fit._is_straight for fit in fits.values()):
+    if many_features and not all(fit.is_straight for fit in fits.values()):
         raise InputError(
             "Curved boundaries share axes only with two features. Use sf.plot.side_by_side."
         )
     view = view_of(data)
     if many_features:
         normals = np.array(
-            [fit.beta / fit._data.x_scaling.sd * data.x_scaling.sd for fit in fits.values()]
+            [fit.beta / fit.data.x_scaling.sd * data.x_scaling.sd for fit in fits.values()]
         )
         f = next(iter(fits.values())).decision_function(data.features.values)
         view = view_of(data, normals, f.mean())
@@ -288,14 +288,14 @@ def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool)
         look, levels = _line_look(k, len(fits)), levels_of(fit, view)
         name += " (where it cuts this plane)" if many_features and tilted[k] else ""
         entries[name] = levels.draw(ax, 0, label=name, **look)
-        for level in (-fit._level, fit._level) if margins else ():
+        for level in (-fit.level, fit.level) if margins else ():
             levels.draw(ax, level, **look | {"linewidth": 0.9})
     view.frame(ax, None)
     return entries
 
 
 def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> dict[str, Any]:
-    data = max((fit._data for fit in fits.values()), key=lambda each: len(each.y))
+    data = max((fit.data for fit in fits.values()), key=lambda each: len(each.y))
     x = data.features.values[:, 0]
     ax.scatter(
         x,
@@ -309,7 +309,7 @@ def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> di
     for k, (name, fit) in enumerate(fits.items()):
         look, (grid, curve) = _line_look(k, len(fits)), fitted_curve(fit, x)
         (entries[name],) = ax.plot(grid, curve, label=name, **look)
-        half = fit.epsilon * fit._data.y_scaling.sd
+        half = fit.epsilon * fit.data.y_scaling.sd
         for shift in (-half, half) if margins else ():
             ax.plot(grid, curve + shift, **look | {"linewidth": 0.9})
     style.label(ax, data.features.names[0], data.target_name)

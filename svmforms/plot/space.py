@@ -12,12 +12,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.fit import ClassifierFit, Fit
-from svmforms.formulation import Formulation
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.points import draw_classes, heading
+from svmforms.results.fit import ClassifierFit, Fit
 
 #: The corners of the unit cube, and its twelve edges as pairs of them.
 CORNERS = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
@@ -67,7 +67,7 @@ def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool 
 
 def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
     """Draw one panel, and return the entries of its legend."""
-    data = fit._data
+    data = fit.data
     points = data.x_scaling.undo(data.X)
     span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1.0)
     low, size = points.min(axis=0) - 0.05 * span, 1.1 * span
@@ -76,7 +76,7 @@ def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
         collection.set_depthshade(False)
 
     # On the unit cube that stands for the frame, f = height + slope·place.
-    height = fit._f(data.x_scaling.apply(low)[None])[0]
+    height = fit.f(data.x_scaling.apply(low)[None])[0]
     slope = fit.beta / data.x_scaling.sd * size
     outline = _cut(height, slope)
     if len(outline):

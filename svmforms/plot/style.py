@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from svmforms.comparison import gather
 from svmforms.errors import InputError
-from svmforms.fit import ClassifierFit, Fit
+from svmforms.results.fit import ClassifierFit, Fit
+from svmforms.studies.comparison import gather
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shape, fill or dashes
 # always repeat what colour says, for grey print.

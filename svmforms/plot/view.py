@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.dataset import Dataset, Scaling
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.dataset import Dataset, Scaling
 from svmforms.plot.style import GREY, LITERAL, label
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmforms.errors import NotConvexError
-from svmforms.losses import Loss
+from svmforms.inputs.losses import Loss
 from svmforms.routes.as_it_stands import read_primal
 from svmforms.routes.common_form import Reduction, literal_of
 from svmforms.routes.reductions import loss_plus_penalty

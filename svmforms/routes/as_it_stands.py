@@ -7,10 +7,10 @@ from dataclasses import replace
 import cvxpy as cp
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.certificate import ROUNDING, TOLERANCE
 from svmforms.errors import InputError, NotSeparableError
-from svmforms.functions import Hyperplane
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.results.certificate import ROUNDING, TOLERANCE
+from svmforms.results.functions import Hyperplane
 from svmforms.routes.kernel_forms import read_dual, read_representer
 from svmforms.routes.multipliers import pulls, scaled_to_span, without_noise
 from svmforms.routes.shape import shape_of

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.blocks import BlockKernel
-from svmforms.fit import Equivalents
-from svmforms.functions import Hyperplane
+from svmforms.inputs.blocks import BlockKernel
+from svmforms.results.fit import Equivalents
+from svmforms.results.functions import Hyperplane
 from svmforms.routes.task import Literal, Outcome, Task
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Mask, Matrix, Vector
+from svmforms.inputs.arrays import Mask, Matrix, Vector
 from svmforms.routes import any_loss
 from svmforms.routes.common_form import Reduction, Route
 from svmforms.routes.method import has_structure

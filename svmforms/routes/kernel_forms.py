@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Vector
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Vector
 from svmforms.routes.multipliers import pulls, scaled_to_span, without_noise
 from svmforms.routes.task import Task
 from svmforms.solving.general import GeneralSolution

@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.certificate import TOLERANCE, Certificate, relative
 from svmforms.errors import NotConvexError
-from svmforms.gram import TrainedKernel
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.gram import TrainedKernel
+from svmforms.results.certificate import TOLERANCE, Certificate, relative
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
 

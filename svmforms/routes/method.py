@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from svmforms.blocks import BlockKernel
 from svmforms.errors import InputError, TooLargeError
-from svmforms.losses import Loss
+from svmforms.inputs.blocks import BlockKernel
+from svmforms.inputs.losses import Loss
 from svmforms.routes.task import Task
 from svmforms.solving.backend import CVXPY, STRUCTURED, Backend
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import KDTree
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.solving.general import GeneralSolution
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from svmforms.certificate import ROUNDING
 from svmforms.errors import NotSeparableError, TooLargeError
-from svmforms.functions import Hyperplane
+from svmforms.inputs.sizes import MOST_OF_BOTH
+from svmforms.results.certificate import ROUNDING
+from svmforms.results.functions import Hyperplane
 from svmforms.routes.common_form import Answer, Reduction, literal_of
 from svmforms.routes.task import Literal, Outcome, Task
-from svmforms.sizes import MOST_OF_BOTH
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import (
     HingeProgram,

@@ -10,14 +10,14 @@ import cvxpy as cp
 import numpy as np
 from cvxpy.reductions.solution import Solution
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.blocks import BlockKernel
-from svmforms.certificate import ROUNDING, Certificate, judge, relative
-from svmforms.dataset import Dataset
-from svmforms.fit import ClassifierFit, Equivalents, Fit, RegressorFit
-from svmforms.functions import Function, Hyperplane, KernelSum, MappedHyperplane
-from svmforms.gram import TrainedKernel, evaluate
-from svmforms.parameters import is_number
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.blocks import BlockKernel
+from svmforms.inputs.dataset import Dataset
+from svmforms.inputs.gram import TrainedKernel, evaluate
+from svmforms.inputs.parameters import is_number
+from svmforms.results.certificate import ROUNDING, Certificate, judge, relative
+from svmforms.results.fit import ClassifierFit, Equivalents, Fit, RegressorFit
+from svmforms.results.functions import Function, Hyperplane, KernelSum, MappedHyperplane
 from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL
 
 
@@ -114,9 +114,9 @@ def make_fit(task: Task, outcome: Outcome, method: str) -> Fit:
         "certificate": outcome.certificate,
         "method": method,
         "_parameters": task.parameters,
-        "_data": task.data,
-        "_f": f,
-        "_overshoot": overshoot,
+        "data": task.data,
+        "f": f,
+        "overshoot": overshoot,
     }
     if not task.classify:
         return RegressorFit(**common, epsilon=task.epsilon)
@@ -126,7 +126,7 @@ def make_fit(task: Task, outcome: Outcome, method: str) -> Fit:
     # With no margins of its own, a hyperplane still has a distance from the nearest point.
     reach = level or max(0.0, float(-overshoot.max()))
     margin = reach / length if length else np.inf
-    return ClassifierFit(**common, margin=margin, equivalents=outcome.equivalents, _level=level)
+    return ClassifierFit(**common, margin=margin, equivalents=outcome.equivalents, level=level)
 
 
 def _function(kernel: TrainedKernel | None, plane: Hyperplane, pull: Vector) -> Function:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import joblib
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 
 def run(seed):

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from svmforms.arrays import Vector
 from svmforms.datasets.files.header import TOP, name_key
 from svmforms.datasets.files.numerals import is_number, to_number
 from svmforms.datasets.files.request import Request, quoted
+from svmforms.inputs.arrays import Vector
 from svmforms.inputs.wording import listing, tidy
 
 ROW_NAME = re.compile(r"(?i:index|level_0|row|rownames?|obs|n[or]\.?|(.*[\W_])?id)|.*[a-z]I[dD]")

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Vector
+from svmforms.inputs.arrays import Vector
 
 #: What programs and people write for "no value", in lower case. "#" starts Excel's errors.
 MISSING = re.compile(r"|na|n/a|n\.a\.|nan|<na>|null|none|\?|\.|[-–—]+|#[^\s\d]+(0!)?")

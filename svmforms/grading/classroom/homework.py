@@ -15,8 +15,8 @@ from typing import Any
 
 from svmforms.errors import InputError
 from svmforms.grading.assignment import Assignment
+from svmforms.inputs.parameters import is_number
 from svmforms.inputs.wording import listing, tidy
-from svmforms.parameters import is_number
 
 FORMAT = 1
 REQUIRED = object()

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from svmforms import latex
-from svmforms.definition import definition_of
+from svmforms.builder.definition import definition_of
 from svmforms.grading.classroom.homework import Homework, Question
+from svmforms.reading import latex
 
 Cell = dict[str, Any]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from svmforms.arrays import Indices, Vector
+from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.general.conic import ConicProgram
 
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from svmforms.arrays import Indices, Mask, Matrix, Vector
+from svmforms.inputs.arrays import Indices, Mask, Matrix, Vector
 
 TINY = 1e-150
 

@@ -12,8 +12,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackNoConvergence
 
-from svmforms.arrays import Indices, Vector
 from svmforms.errors import InputError, NotConvexError
+from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.general.cones import Cones
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import splu
 
-from svmforms.arrays import Mask, Vector
-from svmforms.certificate import ROUNDING, Certificate
+from svmforms.inputs.arrays import Mask, Vector
+from svmforms.results.certificate import ROUNDING, Certificate
 from svmforms.solving.general.conic import ConicProgram
 from svmforms.solving.general.kkt import certify
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import cvxpy as cp
 import numpy as np
 
-from svmforms.arrays import Vector
-from svmforms.certificate import Certificate, relative
 from svmforms.errors import SVMFormsError
+from svmforms.inputs.arrays import Vector
+from svmforms.results.certificate import Certificate, relative
 from svmforms.solving.backend import Backend
 from svmforms.solving.general.conditioning import equilibrate
 from svmforms.solving.general.conic import ConicProgram, Translation

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import linprog
 
-from svmforms.arrays import Indices, Vector
+from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.general.conic import ConicProgram
 
 

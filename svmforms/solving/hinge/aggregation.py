@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Indices, Vector
+from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.hinge.interior import Rough, interior_point
 from svmforms.solving.hinge.program import HingeProgram
 

@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse
 
-from svmforms.arrays import Vector
+from svmforms.inputs.arrays import Vector
 from svmforms.solving.backend import STRUCTURED, Backend
 from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.program import HingeProgram

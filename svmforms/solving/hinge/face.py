@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 import scipy.linalg
 
-from svmforms.arrays import Indices, Matrix, Vector
-from svmforms.certificate import ROUNDING
+from svmforms.inputs.arrays import Indices, Matrix, Vector
+from svmforms.results.certificate import ROUNDING
 from svmforms.solving.hinge.program import HingeProgram
 
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.solving.hinge.newton import Kinks
 from svmforms.solving.hinge.program import HingeProgram
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Vector
-from svmforms.certificate import ROUNDING, TOLERANCE, Certificate, judge
+from svmforms.inputs.arrays import Vector
+from svmforms.results.certificate import ROUNDING, TOLERANCE, Certificate, judge
 from svmforms.solving.hinge.program import HingeProgram
 
 #: The most that is ever put down to rounding in a residual, where the margin is about 1.

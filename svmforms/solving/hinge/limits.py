@@ -7,8 +7,8 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
-from svmforms.arrays import Vector
 from svmforms.errors import BudgetError, NotSeparableError
+from svmforms.inputs.arrays import Vector
 from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.polish import Polished, polish
 from svmforms.solving.hinge.program import HingeProgram

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Indices, Vector
-from svmforms.certificate import ROUNDING
+from svmforms.inputs.arrays import Indices, Vector
+from svmforms.results.certificate import ROUNDING
 from svmforms.solving.hinge.face import Face
 from svmforms.solving.hinge.program import HingeProgram
 

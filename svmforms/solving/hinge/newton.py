@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from svmforms.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.solving.hinge.program import HingeProgram
 
 Solve = Callable[[Vector, Vector], tuple[Vector, Vector]]

@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.linalg
 
-from svmforms.arrays import Indices, Vector
-from svmforms.certificate import ROUNDING
+from svmforms.inputs.arrays import Indices, Vector
+from svmforms.results.certificate import ROUNDING
 from svmforms.solving.hinge.face import Face
 from svmforms.solving.hinge.line_search import LineSearch
 from svmforms.solving.hinge.program import HingeProgram

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from svmforms.arrays import Indices, Mask, Matrix, Vector
-from svmforms.certificate import ROUNDING
+from svmforms.inputs.arrays import Indices, Mask, Matrix, Vector
+from svmforms.results.certificate import ROUNDING
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmforms.arrays import Vector
-from svmforms.certificate import Certificate
+from svmforms.inputs.arrays import Vector
+from svmforms.results.certificate import Certificate
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge.conditioning import condition
 from svmforms.solving.hinge.estimate import estimate

@@ -12,8 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Mask, Matrix, Vector
-from svmforms.certificate import TOLERANCE
+from svmforms.inputs.arrays import Mask, Matrix, Vector
+from svmforms.results.certificate import TOLERANCE
 from svmforms.solving.hinge.conditioning import condition
 from svmforms.solving.hinge.interior import Rough, interior_point
 from svmforms.solving.hinge.kkt import measure

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import linprog
 
-from svmforms.arrays import Matrix, Vector
-from svmforms.certificate import ROUNDING
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.results.certificate import ROUNDING
 from svmforms.solving.hinge.kkt import imbalance
 from svmforms.solving.hinge.polish import Polished
 from svmforms.solving.hinge.program import HingeProgram

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Indices, Vector
-from svmforms.blocks import BlockKernel
 from svmforms.errors import NotSeparableError
+from svmforms.inputs.arrays import Indices, Vector
+from svmforms.inputs.blocks import BlockKernel
 from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
 from svmforms.solving.hinge.aggregation import aggregate

@@ -1,0 +1,1 @@
+"""The decorators that make builders, and the `Formulation` that a builder returns."""

@@ -1,0 +1,160 @@
+"""A builder's function, and how a call to it becomes a task."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+
+from svmforms import kernels
+from svmforms.builder import source
+from svmforms.errors import InputError
+from svmforms.inputs import losses, weights
+from svmforms.inputs.dataset import design, with_target
+from svmforms.inputs.gram import TrainedKernel
+from svmforms.inputs.parameters import Range
+from svmforms.routes.common_form import Route
+from svmforms.routes.table import ROUTES
+from svmforms.routes.task import Task
+
+#: The kind of `penalized`, which is a classifier or a regressor according to its loss.
+BY_LOSS = "by loss"
+
+#: For the keywords that users of scikit-learn reach for.
+MISPLACED = {
+    "kernel": "For a kernel, use svc_dual, svr_dual or penalized.",
+    "gamma": "gamma belongs to a kernel, as in kernel=sf.kernels.rbf(gamma=1).",
+    "degree": "degree belongs to a kernel, as in kernel=sf.kernels.polynomial(degree=2).",
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A builder's function, with what its decorator was told."""
+
+    function: Callable[..., cp.Problem]
+    kind: str  # "classifier", "regressor" or BY_LOSS
+    statement: str | None
+    why: str | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cached signature holds each parameter's range, which has no name to be pickled by.
+        return type(self), (self.function, self.kind, self.statement, self.why)
+
+    @property
+    def name(self) -> str:
+        """The function's name."""
+        return getattr(self.function, "__name__", self.kind)
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """A checksum of the function's code."""
+        return source.fingerprint(self.function)
+
+    @property
+    def route(self) -> Route | None:
+        """The exact route, if this is the code of a built-in problem."""
+        return ROUTES.get(self.fingerprint)
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        """The function's signature, with the keywords that the decorator adds."""
+        own = dict(inspect.signature(self.function).parameters)
+        added: dict[str, Any] = {} if self.kind == "regressor" else {"positive": None}
+        added |= {"standardize": False, "basis": None}
+        if "kernel" in own:
+            added["indefinite"] = "raise"
+        if self.kind == BY_LOSS:
+            added |= dict.fromkeys([*losses.SETTINGS, "task"])
+            own["penalty"] = own["penalty"].replace(default="ridge")
+        if len(own) < 2 or own.keys() & added.keys():
+            raise InputError(
+                "A builder takes X, y and then its own parameters. The decorator adds "
+                f"{', '.join(added)}, so give yours other names."
+            )
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for name, default in added.items()
+        ]
+        return inspect.Signature(sorted([*own.values(), *keywords], key=lambda each: each.kind))
+
+    def classifies(self, y: Any, parameters: dict[str, Any]) -> bool:
+        """Check a call's parameters, and say whether it is a classification."""
+        _, _, given = self._bind((None, y), parameters)
+        return (losses.resolve(given, y)[0] if self.kind == BY_LOSS else self.kind) == "classifier"
+
+    def task(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Task:
+        """Check a call's data and parameters, and put them in the form that the function takes."""
+        X, y, given = self._bind(args, kwargs)
+        rows = design(X, standardize=given.pop("standardize"), basis=given.pop("basis"))
+        positive, indefinite = given.pop("positive", None), given.pop("indefinite", "raise")
+        kind, arguments = (
+            losses.resolve(given, y) if self.kind == BY_LOSS else (self.kind, dict(given))
+        )
+        data = with_target(rows, y, classify=kind == "classifier", positive=positive)
+
+        built_in = self.route is not None
+        kernel = arguments.get("kernel")
+        if built_in and kernel is None and "kernel" in arguments and self.kind != BY_LOSS:
+            kernel = kernels.linear()
+        if callable(kernel) or (built_in and kernel is not None):
+            arguments["kernel"] = TrainedKernel(kernel, data.X, indefinite)
+        named = arguments.get("weights")
+        if "weights" in arguments and (
+            built_in or (isinstance(named, str) and named == "balanced")
+        ):
+            arguments["weights"] = weights.resolve(named, data)
+
+        shown = given | {
+            "basis": data.basis,
+            "indefinite": None if indefinite == "raise" else indefinite,
+        }
+        parameters = {name: value for name, value in shown.items() if value is not None}
+        return Task(self.name, self.function, data, parameters, arguments)
+
+    def _bind(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Any, Any, dict[str, Any]]:
+        """Return X, y and the other arguments, each checked against the range in its annotation."""
+        declared = self.signature.parameters
+        try:
+            self.signature.bind_partial(
+                *args, **kwargs
+            )  # reports a misspelt name before a missing one
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            wanted = [
+                f"{name}=..." for name, each in declared.items() if each.default is each.empty
+            ]
+            call = ", ".join(["X", "y", *wanted[2:]])
+            optional = [name for name, each in declared.items() if each.default is not each.empty]
+            hints = [hint for name, hint in MISPLACED.items() if name in kwargs.keys() - declared]
+            usage = f"Call it as {self.name}({call}); it also takes {', '.join(optional)}."
+            raise InputError(" ".join([f"{self.name}: {error}.", usage, *hints])) from None
+        bound.apply_defaults()
+        (_, X), (_, y), *rest = bound.arguments.items()
+        given: dict[str, Any] = {}
+        for name, value in rest:
+            if declared[name].kind is inspect.Parameter.VAR_KEYWORD:
+                given |= value
+                continue
+            for rule in getattr(declared[name].annotation, "__metadata__", ()):
+                value = rule.check(name, value) if isinstance(rule, Range) else value
+            given[name] = value if callable(value) else copy.copy(value)
+        return X, y, given
+
+
+def definition_of(builder: Any) -> Definition:
+    """Return what is behind a builder."""
+    definition = getattr(builder, "definition", None)
+    if not isinstance(definition, Definition):
+        raise InputError(
+            f"A {type(builder).__name__} is not a builder. Pass one such as sf.soft_margin, "
+            "without calling it, or your own function under @sf.classifier or @sf.regressor."
+        )
+    return definition

@@ -1,0 +1,120 @@
+"""The training data, both as the user gave them and as a builder sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from svmforms import bases, inputs
+from svmforms.errors import InputError
+from svmforms.inputs.arrays import Indices, Labels, Matrix, Vector, read_only
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """The map (value − mean) / sd, for each column."""
+
+    mean: Any = 0.0
+    sd: Any = 1.0
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Scaling:
+        """Standardise as R does, with n − 1. A constant column becomes 0."""
+        if len(values) < 2:
+            return cls(values[0])
+        constant = np.ptp(values, axis=0) == 0
+        return cls(
+            np.where(constant, values[0], values.mean(axis=0)),
+            np.where(constant, 1.0, values.std(axis=0, ddof=1)),
+        )
+
+    def apply(self, values: Any) -> Any:
+        """Go from the user's units to the builder's."""
+        return (values - self.mean) / self.sd
+
+    def undo(self, values: Any) -> Any:
+        """Go from the builder's units to the user's."""
+        return values * self.sd + self.mean
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The features as the user gave them, and as the builder sees them: `X`."""
+
+    features: inputs.Features
+    X: Matrix
+    basis: Any
+    expansion: bases.Expansion | None
+    standardized: bool
+    x_scaling: Scaling
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the columns of `X`, and so of the coefficients."""
+        return self.features.names if self.expansion is None else self.expansion.names
+
+    def transform(self, values: Matrix) -> Matrix:
+        """Do to new rows what was done to the training rows."""
+        return self.x_scaling.apply(
+            values if self.expansion is None else self.expansion.apply(values)
+        )
+
+    def as_fields(self) -> dict[str, Any]:
+        """Return what a `Dataset` on this design starts from."""
+        return {each.name: getattr(self, each.name) for each in fields(Design)}
+
+    def take(self, rows: Indices) -> Design:
+        """Keep some of the rows, with the knots and the scaling of all."""
+        kept = replace(Design(**self.as_fields()), X=read_only(self.X[rows]))
+        return replace(kept, features=self.features.take(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Design):
+    """A design with its target: as the user gave it, and as the builder sees it, `y`."""
+
+    target: Labels
+    target_name: str
+    y: Vector
+    #: The labels, in the order of their codes. None for regression.
+    classes: Labels | None
+    y_scaling: Scaling
+
+
+def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
+    """Check X, then expand it and standardise it on request."""
+    if isinstance(X, Design):  # done already, for many fits at once
+        return X
+    if not isinstance(standardize, bool | np.bool_):
+        raise InputError(f"standardize={standardize!r} cannot be used. Choose True or False.")
+    features = inputs.read_features(X)
+    expansion = None if basis is None else bases.train(basis, features)
+    values = features.values if expansion is None else expansion.apply(features.values)
+    scaling = Scaling.of(values) if standardize else Scaling()
+    X = scaling.apply(values) if standardize else values
+    return Design(features, read_only(X), basis, expansion, bool(standardize), scaling)
+
+
+def with_target(rows: Design, y: Any, *, classify: bool, positive: Any = None) -> Dataset:
+    """Check y, and code it: as ±1 for a classifier, and standardised with X for a regressor."""
+    y_scaling = Scaling()
+    if classify:
+        target, distinct = inputs.read_labels(y, rows.features)
+        classes = inputs.two_classes(distinct, positive)
+        coded = np.where(target == classes[1], 1.0, -1.0)
+    elif positive is not None:
+        raise InputError("Regression has no positive class. Leave positive= out.")
+    else:
+        target, classes = inputs.read_response(y, rows.features), None
+        y_scaling = Scaling.of(target) if rows.standardized else y_scaling
+        coded = y_scaling.apply(target)
+    return Dataset(
+        **rows.as_fields(),
+        target=target,
+        target_name=inputs.response_name(y),
+        y=read_only(coded),
+        classes=classes,
+        y_scaling=y_scaling,
+    )

@@ -1,0 +1,72 @@
+"""All that svmforms knows of cvxpy's classes, which are renamed from one release to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import cvxpy as cp
+
+#: Our word for each of cvxpy's classes. Any other goes by its own name, in lower case.
+KINDS = {
+    "AddExpression": "add",
+    "NegExpression": "negate",
+    "multiply": "multiply",  # entry by entry
+    "DivExpression": "divide",
+    "MulExpression": "matmul",
+    "Promote": "broadcast",
+    "broadcast_to": "broadcast",
+    "psd_wrap": "wrap",
+    "nonneg_wrap": "wrap",
+    "nonpos_wrap": "wrap",
+    "symmetric_wrap": "wrap",
+    "special_index": "index",
+    "Pnorm": "norm",
+    "quad_over_lin": "sum_squares",  # divided by its second argument
+    "QuadForm": "quad_form",
+    "Inequality": "at_most",  # args[0] <= args[1]
+    "Equality": "equal",
+    "NonNeg": "non_negative",
+    "NonPos": "non_positive",
+}
+
+#: These only move entries about.
+REARRANGING = {
+    "broadcast", "wrap", "index", "reshape", "transpose", "hstack", "vstack", "concatenate",
+}  # fmt: skip
+
+
+def kind(node: Any) -> str:
+    """Name the operation at the top of an expression, or the relation in a constraint."""
+    if isinstance(node, cp.Variable):
+        return "variable"
+    if isinstance(node, cp.Parameter):
+        return "parameter"
+    if isinstance(node, cp.Constant):
+        return "constant"
+    name = type(node).__name__.removesuffix("Approx").removesuffix("Atom")
+    return KINDS.get(name, name.lower())
+
+
+def exponent(node: Any) -> float:
+    """Return the p of a power or of a norm."""
+    return float(getattr(node.p, "value", node.p))
+
+
+def huber_threshold(node: Any) -> float:
+    """Return the M beyond which a Huber function is straight."""
+    return float(node.M.value)
+
+
+def has_name(leaf: Any) -> bool:
+    """Say whether the author named a variable or a parameter. Otherwise cvxpy numbers it."""
+    return leaf.name() not in (f"var{leaf.id}", f"param{leaf.id}")
+
+
+def nodes_of(problem: cp.Problem) -> Iterator[Any]:
+    """Yield the objective, the constraints and every expression within them."""
+    pending: list[Any] = [problem.objective, *problem.constraints]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += node.args

@@ -1,0 +1,1 @@
+"""Fits, certificates and tables."""

@@ -1,0 +1,60 @@
+"""The fitted function f, on rows in the builder's units."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.gram import weighted_sum
+from svmforms.kernels import KernelFunction
+
+Function = Callable[[Matrix], Vector]
+
+
+@dataclass(frozen=True, eq=False)
+class Hyperplane:
+    """f(x) = β₀ + xᵀβ.
+
+    It is stored as its value at a point among the data, so that data far from the origin lose
+    no digits.
+    """
+
+    beta: Vector
+    centre: Vector
+    f_at_centre: float
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        return self.f_at_centre + (X - self.centre) @ self.beta
+
+    @property
+    def beta0(self) -> float:
+        """The intercept."""
+        return float(self.f_at_centre - self.centre @ self.beta)
+
+
+@dataclass(frozen=True, eq=False)
+class MappedHyperplane:
+    """f(x) = β₀ + h(x)ᵀβ, for a kernel whose features h are known."""
+
+    feature_map: Callable[[Matrix], Matrix]
+    plane: Hyperplane
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        return self.plane(self.feature_map(X))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSum:
+    """f(x) = β₀ + Σ wᵢK(x, xᵢ)."""
+
+    kernel: KernelFunction
+    points: Matrix
+    weights: Vector
+    beta0: float
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        return self.beta0 + weighted_sum(self.kernel, X, self.points, self.weights)

@@ -1,0 +1,1 @@
+"""Work over many fits: comparisons, many classes, cross-validation and paths."""

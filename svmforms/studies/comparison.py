@@ -1,0 +1,174 @@
+"""Several formulations in one table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from svmforms.builder.formulation import Formulation
+from svmforms.errors import InputError, SVMFormsError
+from svmforms.inputs.dataset import Dataset
+from svmforms.inputs.parameters import describe
+from svmforms.results.fit import MISCLASSIFIED, ClassifierFit, Fit
+from svmforms.results.tables import Tabulated, shown_literally
+from svmforms.studies.common_scale import common_scale
+from svmforms.studies.sameness import group_alike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Tabulated):
+    """Formulations side by side. `compare` makes one.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each formulation. Rows that share a letter under ``group`` are the same
+        classifier, or the same regression function.
+    fits : tuple
+        The fit of each row, or None where there is no solution.
+    same_classifier : bool
+        Whether every row has a solution, and all are the same.
+    """
+
+    table: pd.DataFrame
+    fits: tuple[Fit | None, ...]
+    same_classifier: bool
+    notes: tuple[str, ...]
+
+
+def compare(*formulations_or_fits: Formulation | Fit) -> Comparison:
+    """Solve several formulations and put them side by side.
+
+    Coefficients are put on one scale: the margins lie at f = ±1, and the positive class is that
+    of the first row. If the rows were standardised differently, all are given in the user's
+    units. Two rows are the same classifier when they have the same boundary, whatever their
+    margins.
+
+    Parameters
+    ----------
+    *formulations_or_fits : Formulation or Fit
+        All classifiers, or all regressors. One with no solution gets a row that says why.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.separable()
+    >>> both = sf.compare(sf.max_margin(X, y), sf.hard_margin(X, y))
+    >>> both.same_classifier
+    True
+    >>> both.table["group"].tolist()
+    ['A', 'A']
+    """
+    items = gather(formulations_or_fits)
+    names = row_names(items)
+    fits, notes = zip(*map(attempt, items), strict=True)
+    solved = {name: fit for name, fit in zip(names, fits, strict=True) if fit is not None}
+    groups = group_alike(solved)
+    letters = {name: _letter(k) for k, group in enumerate(groups) for name in group}
+
+    classify = data_of(items[0]).classes is not None
+    table, scale = tabulate(fits, classify)
+    table.insert(0, "parameter", [describe(item.parameters) for item in items])
+    table = table.assign(group=[letters.get(name) for name in names], note=notes)
+    table = table.set_axis(names).rename_axis("formulation")
+
+    lines = _verdicts(groups, "classifier" if classify else "function")
+    lines += [f"{name}: {note}" for name, note in zip(names, notes, strict=True) if note]
+    same = len(groups) == 1 and len(solved) == len(items)
+    return Comparison(shown_literally(table), fits, same, (*lines, *([scale] if solved else [])))
+
+
+def tabulate(fits: tuple[Fit | None, ...], classify: bool) -> tuple[pd.DataFrame, str]:
+    """Return a row of numbers for each fit, and a sentence on the scale of the coefficients."""
+    import pandas as pd
+
+    coefficients, scale = common_scale([fit for fit in fits if fit is not None])
+    remaining = iter(coefficients)
+    rows = [{} if fit is None else next(remaining) | _measures(fit) for fit in fits]
+    columns = list(dict.fromkeys(key for each in coefficients for key in each))
+    columns += ["margin", "total slack", "support vectors", "training errors", "objective", "gap"]
+    table = pd.DataFrame(rows, columns=columns, dtype=float)
+    table = table.astype({"support vectors": "Int64", "training errors": "Int64"})
+    return (table if classify else table.drop(columns=["margin", "training errors"])), scale
+
+
+def gather(items: tuple[Any, ...]) -> list[Any]:
+    """Check the things to compare. A list, or a comparison, stands for its members."""
+    flat: list[Any] = []
+    for item in items:
+        members = item.fits if isinstance(item, Comparison) else item
+        is_many = isinstance(members, list | tuple)
+        flat += [each for each in members if each is not None] if is_many else [item]
+    strangers = [type(item).__name__ for item in flat if not isinstance(item, Formulation | Fit)]
+    if strangers or not flat:
+        raise InputError(
+            f"Got {'a ' + strangers[0] if strangers else 'nothing'} where a formulation or a fit "
+            "is needed. Pass, for example, sf.soft_margin(X, y, C=1)."
+        )
+    if len({data_of(item).classes is None for item in flat}) > 1:
+        raise InputError("Classifiers and regressors share no scale. Take each kind by itself.")
+    return flat
+
+
+def row_names(items: list[Any]) -> list[str]:
+    """Name each item after its builder, numbering those that share one."""
+    names = [item.name for item in items]
+    return [
+        f"{name} #{names[: k + 1].count(name)}" if names.count(name) > 1 else name
+        for k, name in enumerate(names)
+    ]
+
+
+def data_of(item: Formulation | Fit) -> Dataset:
+    """Return the data behind a formulation or a fit."""
+    return item.data if isinstance(item, Fit) else item.task.data
+
+
+def attempt(item: Formulation | Fit, method: str = "auto") -> tuple[Fit | None, str]:
+    """Return the item's fit, or None, and anything that a reader should know about it."""
+    try:
+        fit = item if isinstance(item, Fit) else item.solve(method)
+    except InputError:
+        raise
+    except SVMFormsError as error:
+        return None, str(error)
+    low, high = fit.beta0_interval
+    if not fit.certificate.ok:
+        return fit, f"Not certified: {fit.certificate.reason}."
+    return (
+        fit,
+        "The intercept is not unique; this is the middle of its range." if low < high else "",
+    )
+
+
+def _measures(fit: Fit) -> dict[str, Any]:
+    row = {
+        "total slack": fit.slack.sum(),
+        "support vectors": len(fit.support),
+        "objective": fit.objective,
+        "gap": fit.certificate.gap,
+    }
+    if isinstance(fit, ClassifierFit):
+        row |= {"margin": fit.margin, "training errors": np.sum(fit.roles == MISCLASSIFIED)}
+    return row
+
+
+def _letter(position: int) -> str:
+    return chr(ord("A") + position % 26) + str(position // 26 or "")
+
+
+def _verdicts(groups: list[list[str]], noun: str) -> list[str]:
+    lines = [
+        f"{_letter(k)}: {', '.join(group[:-1])} and {group[-1]} are the same {noun}."
+        for k, group in enumerate(groups)
+        if len(group) > 1
+    ]
+    return lines or [f"Each row is a different {noun}."] * (len(groups) > 1)

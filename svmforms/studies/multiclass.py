@@ -1,0 +1,308 @@
+"""More than two classes, from many two-class fits."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmforms.builder.decorators import Builder
+from svmforms.builder.definition import definition_of
+from svmforms.builder.formulation import Formulation
+from svmforms.errors import InputError, SVMFormsError, TooLargeError
+from svmforms.inputs import (
+    listing,
+    read_labels,
+    read_new_features,
+    response_name,
+    two_classes,
+    weights,
+)
+from svmforms.inputs.arrays import Indices, Labels, Matrix, read_only
+from svmforms.inputs.dataset import Dataset, Scaling, design
+from svmforms.inputs.parameters import title
+from svmforms.results.confusion import Confusable
+from svmforms.results.fit import ClassifierFit, Fit
+
+MOST_CLASSES = 100
+ONE_VS_ONE, ONE_VS_ALL = "one_vs_one", "one_vs_all"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MulticlassFit(Confusable):
+    """A fit for each pair of classes, or for each class against the rest.
+
+    Attributes
+    ----------
+    fits : tuple of ClassifierFit
+        One against one: for the pairs (1, 2), (1, 3), …, (2, 3), … of `classes`, with the
+        earlier class positive. One against all: for each class, which is positive.
+    support : ndarray
+        The positions, from 0, of the rows that are a support vector in any of the fits.
+    name : str
+        "one_vs_one" or "one_vs_all".
+    """
+
+    fits: tuple[ClassifierFit, ...]
+    support: Indices
+    name: str
+    data: Dataset
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The labels, in sort order."""
+        return tuple(self._labels.tolist())
+
+    def decision_function(self, X: Any) -> Matrix:
+        """Evaluate each fit's f on new rows.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame
+
+        Returns
+        -------
+        ndarray
+            A column for each of `fits`.
+
+        Examples
+        --------
+        >>> fit = sf.one_vs_one(sf.hard_margin, [0, 2, 4], ["a", "b", "c"]).solve()
+        >>> fit.decision_function([0])
+        array([[1., 1., 3.]])
+        """
+        rows = read_new_features(X, self.data.features).values
+        return np.column_stack([fit.decision_function(rows) for fit in self.fits])
+
+    def scores(self, X: Any) -> Matrix:
+        """Score each class on new rows: its votes, or its own f against the rest.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes`.
+
+        Examples
+        --------
+        >>> sf.one_vs_one(sf.hard_margin, [0, 2, 4], ["a", "b", "c"]).solve().scores([0])
+        array([[2., 1., 0.]])
+        """
+        f = self.decision_function(X)
+        return f if self.name == ONE_VS_ALL else votes(f, len(self.classes))
+
+    def predict(self, X: Any) -> Labels:
+        """Give each new row the class with the best score. A tie goes to the earliest.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> fit = sf.one_vs_one(sf.hard_margin, [0, 2, 4], ["a", "b", "c"]).solve()
+        >>> fit.predict([2.5]).tolist()
+        ['b']
+        """
+        return self._labels[self.scores(X).argmax(axis=1)]
+
+    def __repr__(self) -> str:
+        first, data = self.fits[0], self.data
+        errors = np.sum(self.predict(data.features.values) != data.target)
+        certified = sum(fit.certificate.ok for fit in self.fits)
+        return (
+            f"Fit of {self.name} over {title(first.name, first.parameters)}\n"
+            f"  classes          {listing(self.classes, most=12)}\n"
+            f"  training errors  {errors}\n"
+            f"  support vectors  {len(self.support)} of {len(data.y)}\n"
+            f"  certified        {certified} of {len(self.fits)} fits"
+        )
+
+    @property
+    def _labels(self) -> Labels:
+        assert self.data.classes is not None
+        return self.data.classes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MulticlassFormulation:
+    """The two-class problems that make up a many-class one.
+
+    Attributes
+    ----------
+    formulations : tuple of Formulation
+        In the order of `MulticlassFit.fits`.
+    name : str
+        "one_vs_one" or "one_vs_all".
+    """
+
+    formulations: tuple[Formulation, ...]
+    name: str
+    data: Dataset
+    _rows: tuple[Indices, ...]
+
+    def solve(
+        self, method: str = "auto", solver: str | None = None, **options: Any
+    ) -> MulticlassFit:
+        """Solve every two-class problem. The arguments are those of `Formulation.solve`.
+
+        Returns
+        -------
+        MulticlassFit
+
+        Examples
+        --------
+        >>> len(sf.one_vs_one(sf.hard_margin, [0, 2, 4], [1, 2, 3]).solve().fits)
+        3
+        """
+        return self._solve_each(lambda form: form.solve(method, solver, **options))
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n\n{self.formulations[0]!r}"
+
+    def _repr_markdown_(self) -> str:
+        return f"{self._heading()}\n\n{self.formulations[0]._repr_markdown_()}"
+
+    def _heading(self) -> str:
+        scheme = "pair of classes" if self.name == ONE_VS_ONE else "class against the rest"
+        return f"One problem for each {scheme}. The first of {len(self.formulations)}:"
+
+    def _solve_each(self, solve: Callable[[Formulation], Fit]) -> MulticlassFit:
+        fits: list[Any] = []
+        for form in self.formulations:
+            try:
+                fits.append(solve(form))
+            except SVMFormsError as error:
+                negative, positive = np.asarray(form.task.data.classes).tolist()
+                error.args = (f"Class {positive} against {negative}: {error}",)
+                raise
+        used = [rows[fit.support] for rows, fit in zip(self._rows, fits, strict=True)]
+        return MulticlassFit(
+            tuple(fits), read_only(np.unique(np.concatenate(used))), self.name, self.data
+        )
+
+
+def one_vs_one(builder: Builder, X: Any, y: Any, **params: Any) -> MulticlassFormulation:
+    """Fit every pair of classes, and let the fits vote.
+
+    Parameters
+    ----------
+    builder : callable
+        Any classification builder, such as `soft_margin`.
+    X, y : array-like
+        The data, with two or more classes.
+    **params
+        The builder's. Any ``basis`` and ``standardize`` act once, on all the rows.
+
+    Returns
+    -------
+    MulticlassFormulation
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.wine(features=["Proline", "Alcohol"])
+    >>> fit = sf.one_vs_one(sf.soft_margin, X, y, C=0.243219, standardize=True).solve()
+    >>> len(fit.support)
+    90
+    """
+    data, params = _prepare(builder, X, y, params)
+    labels = np.unique(data.target).tolist()
+    forms, chosen = [], []
+    for earlier, later in itertools.combinations(range(len(labels)), 2):
+        rows = np.flatnonzero((data.y == earlier) | (data.y == later))
+        own = weights.for_rows(params, data.features, rows)
+        forms.append(builder(data.take(rows), data.target[rows], positive=labels[earlier], **own))
+        chosen.append(rows)
+    return MulticlassFormulation(tuple(forms), ONE_VS_ONE, data, tuple(chosen))
+
+
+def one_vs_all(builder: Builder, X: Any, y: Any, **params: Any) -> MulticlassFormulation:
+    """Fit each class against the rest, and choose the class whose f is largest.
+
+    Parameters
+    ----------
+    builder : callable
+        Any classification builder, such as `soft_margin`.
+    X, y : array-like
+        The data, with two or more classes.
+    **params
+        The builder's.
+
+    Returns
+    -------
+    MulticlassFormulation
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.wine()
+    >>> fit = sf.one_vs_all(sf.hard_margin, X, y, standardize=True).solve()
+    >>> fit.fits[0].classes, bool((fit.predict(X) == y).all())
+    (('not 1', '1'), True)
+    """
+    data, params = _prepare(builder, X, y, params)
+    forms = [
+        builder(
+            data, np.where(data.y == k, str(label), f"not {label}"), positive=str(label), **params
+        )
+        for k, label in enumerate(np.unique(data.target).tolist())
+    ]
+    return MulticlassFormulation(
+        tuple(forms), ONE_VS_ALL, data, (np.arange(len(data.y)),) * len(forms)
+    )
+
+
+def votes(f: Matrix, classes: int) -> Matrix:
+    """Count each class's wins, from an f for each pair along the last axis."""
+    earlier, later = np.triu_indices(classes, k=1)
+    winners = np.where(f > 0, earlier, later)
+    return np.stack([(winners == k).sum(axis=-1) for k in range(classes)], axis=-1).astype(float)
+
+
+def require_classes(distinct: Labels) -> None:
+    """Refuse a y that has one class, or so many that it must be a measurement."""
+    if len(distinct) == 1:
+        two_classes(distinct, None)
+    if len(distinct) > 2 and distinct.dtype.kind == "f" and np.any(distinct % 1):
+        raise InputError(
+            f"y has {len(distinct)} distinct values ({listing(distinct.tolist())}), and looks "
+            "like a measurement. Use a regressor such as svr, or pass the labels as text."
+        )
+    if len(distinct) > MOST_CLASSES:
+        raise TooLargeError(
+            f"y has {len(distinct):,} classes, and the limit is {MOST_CLASSES}. "
+            "If it is a measurement, use a regressor such as svr."
+        )
+
+
+def _prepare(
+    builder: Builder, X: Any, y: Any, params: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    definition = definition_of(builder)
+    if not definition.classifies([0, 1], params):
+        raise InputError(
+            f"{definition.name} fits a measurement here. Pass a classification builder."
+        )
+    if params.pop("positive", None) is not None:
+        raise InputError("With many classes, each is positive in its turn. Leave positive= out.")
+    rows = design(X, standardize=params.pop("standardize", False), basis=params.pop("basis", None))
+    target, distinct = read_labels(y, rows.features)
+    require_classes(distinct)
+    data = Dataset(
+        **rows.as_fields(),
+        target=target,
+        target_name=response_name(y),
+        y=np.searchsorted(distinct, target).astype(float),
+        classes=read_only(distinct),
+        y_scaling=Scaling(),
+    )
+    return data, params

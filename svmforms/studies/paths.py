@@ -1,0 +1,91 @@
+"""Follow a fit along one parameter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from svmforms.builder.decorators import Builder
+from svmforms.errors import InputError
+from svmforms.results.fit import Fit
+from svmforms.results.tables import Tabulated, shown_literally
+from svmforms.solving.backend import CVXPY, STRUCTURED
+from svmforms.studies import grids
+from svmforms.studies.comparison import attempt, tabulate
+from svmforms.studies.default_grids import default_grid
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ParameterPath(Tabulated):
+    """The result of `path`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each value of the parameter, with the columns of `compare`.
+    fits : tuple
+        The fit of each row, or None where there is no solution.
+    """
+
+    table: pd.DataFrame
+    fits: tuple[Fit | None, ...]
+    notes: tuple[str, ...]
+
+
+def path(
+    builder: Builder,
+    X: Any,
+    y: Any,
+    grid: dict[str, Any] | None = None,
+    *,
+    progress: bool = True,
+    **params: Any,
+) -> ParameterPath:
+    """Follow the coefficients, margin, slack and support vectors along a parameter.
+
+    Parameters
+    ----------
+    builder : callable
+        Any builder, such as `hinge_lasso`.
+    X, y : array-like
+        The data.
+    grid : dict, optional
+        One parameter and its values. By default 40 values of C or λ from 0.001 to 1000, or of L
+        across its range. With a lasso term, λ instead falls from where β becomes 0 to a
+        thousandth of that.
+    progress : bool
+        Whether a run of more than two seconds shows a progress bar.
+    **params
+        The builder's other parameters.
+
+    Returns
+    -------
+    ParameterPath
+
+    Examples
+    --------
+    >>> X, y = sf.datasets.wine(classes=[1, 2])
+    >>> fits = sf.path(sf.hinge_lasso, X, y, standardize=True).fits
+    >>> [int(np.count_nonzero(fit.beta)) for fit in (fits[0], fits[10])]
+    [0, 7]
+    """
+    settings = grids.settings(default_grid(builder, X, y, params) if grid is None else grid, params)
+    if len(settings[0]) > 1:
+        raise InputError("A path follows one parameter. Pass the others outside the grid.")
+    forms = [builder(X, y, **params, **setting) for setting in settings]
+    method = STRUCTURED if all(form.has_structure for form in forms) else CVXPY
+    attempts = [attempt(form, method) for form in grids.with_progress(forms, len(forms), progress)]
+    fits, notes = zip(*attempts, strict=True)
+
+    table, scale = tabulate(fits, forms[0].task.classify)
+    (name,) = settings[0]
+    table.insert(0, name, [grids.as_cells(setting)[name] for setting in settings])
+    troubles = [
+        f"Row {k}: {note}"
+        for k, (fit, note) in enumerate(zip(fits, notes, strict=True))
+        if fit is None or not fit.certificate.ok
+    ]
+    return ParameterPath(shown_literally(table.assign(note=notes)), fits, (*troubles, scale))

@@ -1,0 +1,87 @@
+"""The certificate can fail, and says so."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bank import BUILDERS, example, on_wine
+
+import svmforms as sf
+from svmforms.results.certificate import judge
+from svmforms.solving.general import solve as general
+from svmforms.solving.general.kkt import certify
+from svmforms.solving.general.polish import Point
+from svmforms.solving.hinge import solve as hinge
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@pytest.mark.parametrize("spoil", ["theta", "alpha"])
+@pytest.mark.parametrize("method", ["cvxpy", "structured"])
+def test_a_slightly_wrong_answer_is_not_certified(name, spoil, method, monkeypatch):
+    honest = hinge.certify
+
+    def spoiled(program, theta, alpha, price):
+        if spoil == "theta":
+            return honest(program, theta + 1e-7, alpha, price)
+        return honest(program, theta, alpha * (1 + 1e-7), price)
+
+    monkeypatch.setattr(hinge, "certify", spoiled)
+    form = example(name)
+    with pytest.warns(sf.AccuracyWarning, match=r"not certified as optimal: .* is off by"):
+        fit = form.solve(method)
+    assert not fit.certificate.ok
+    assert fit.certificate.residual > 1e-9
+    assert form.problem.status == "optimal_inaccurate"
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+def test_a_slightly_wrong_answer_to_an_edited_problem_is_not_certified(name, monkeypatch):
+    honest = general.polish
+
+    def spoiled(program, x, z):
+        point = honest(program, x, z)
+        return Point(point.x * (1 + 1e-6), point.z, certify(program, point.x * (1 + 1e-6), point.z))
+
+    monkeypatch.setattr(general, "polish", spoiled)
+    with pytest.warns(sf.AccuracyWarning):
+        assert not example(name).subject_to(lambda v: []).solve().certificate.ok
+
+
+def test_the_answer_for_another_cost_has_a_gap(monkeypatch):
+    honest = hinge.polish
+    monkeypatch.setattr(
+        hinge, "polish", lambda program, theta: honest(replace(program, c=program.c / 2), theta)
+    )
+    with pytest.warns(sf.AccuracyWarning, match="duality gap"):
+        assert on_wine(sf.soft_margin, C=1).solve().certificate.gap > 0.1
+
+
+@pytest.mark.parametrize(
+    ("gap", "breach"), [(np.nan, 0.0), (0.0, np.nan), (2e-9, 0.0), (0.0, 2e-9)]
+)
+def test_nan_and_anything_past_the_limit_fail(gap, breach):
+    assert not judge(gap, {"first": 0.0, "second": breach}).ok
+
+
+@pytest.mark.parametrize(
+    ("solver", "options"), [("OSQP", {}), ("scs", {"max_iters": 2}), (None, {"max_iter": 1})]
+)
+def test_the_polish_finishes_what_a_loose_solver_starts(solver, options):
+    form = on_wine(sf.soft_margin, C=1)
+    np.testing.assert_allclose(
+        form.solve(solver=solver, **options).beta, form.solve().beta, rtol=1e-13
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"solver": "nonesuch"}, "not installed. Choose one of CLARABEL"),
+        ({"solver": "SCIPY"}, "cannot solve this kind"),
+        ({"tolerance": 1}, "refused the options"),
+        ({"method": "fast"}, "Choose 'auto'"),
+    ],
+)
+def test_a_solver_that_cannot_be_used_is_named(options, message):
+    with pytest.raises(sf.InputError, match=message):
+        example("soft_margin").solve(**options)

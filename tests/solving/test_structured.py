@@ -1,0 +1,239 @@
+"""The structured method gives the answers of cvxpy, of libsvm and of the literal problems."""
+
+import tracemalloc
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from bank import BUILDERS, example, random_classes, random_problem
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.svm import SVC, SVR
+
+import svmforms as sf
+from svmforms.kernels import polynomial, rbf
+from svmforms.solving.hinge import HingeProgram, margin_program, tube_program
+from svmforms.solving.hinge.aggregation import aggregate
+from svmforms.solving.hinge.polish import polish
+from svmforms.solving.kernel import solve as kernel_solve
+from svmforms.studies import trials
+
+seeds = st.integers(0, 10**6)
+kinds = st.sampled_from(["plain", "grid", "duplicates", "collinear", "wide"])
+
+
+def clouds(n, p, apart=2.0, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.where(rng.random(n) < 0.4, 1.0, -1.0)
+    return rng.normal(size=(n, p)) + y[:, None] * apart / 2 / np.sqrt(p), y
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@settings(max_examples=12)
+@given(seed=seeds, kind=kinds)
+def test_both_methods_give_one_answer(name, seed, kind):
+    form = random_problem(name, seed, kind)
+    try:
+        literal = form.solve("cvxpy")
+    except sf.SVMFormsError as error:
+        with pytest.raises(type(error)):
+            form.solve("structured")
+        return
+    fit = form.solve("structured")
+    assert (literal.method, fit.method) == ("cvxpy", "structured")
+    assert fit.objective == pytest.approx(literal.objective, rel=1e-10, abs=1e-12)
+    # The two share their polish, so Clarabel on the literal problem is the outside witness.
+    assert form.problem.solve(solver=cp.CLARABEL) == pytest.approx(fit.objective, 1e-5, 1e-6)
+    if name not in ("hinge_lasso", "perceptron"):
+        assert_allclose(fit.points["f"], literal.points["f"], atol=1e-8)
+        assert_allclose(getattr(fit, "beta", 0), getattr(literal, "beta", 0), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda X, y: margin_program(X, y),
+        lambda X, y: margin_program(X, y, ridge=0, lasso=3),
+        lambda X, y: margin_program(X, y, ridge=2, lasso=3),
+        lambda X, y: margin_program(X, y, cost=np.arange(len(y)) % 3),
+        lambda X, y: margin_program(X, y, budget=0.5 * len(y)),
+        lambda X, y: margin_program(X + 2 * y[:, None], y, cost=np.inf),
+        lambda X, y: tube_program(X, X[:, 0] + y, epsilon=0.1),
+    ],
+)
+@pytest.mark.parametrize("shape", [(60, 3), (20, 50), (9000, 5)])
+def test_the_interior_point_leaves_the_polish_little_to_do(program, shape):
+    program: HingeProgram = program(*clouds(*shape))
+    rough = aggregate(program, 1e-13)
+    priced = program.at_cost(1e9 if program.hard else rough.price)
+    exact = polish(priced if program.hard or program.budget else program, rough.theta)
+    assert_allclose(rough.theta[1:], exact.theta[1:], atol=1e-6)
+    if program.budget:
+        slack = np.maximum(program.residual(exact.theta), 0).sum()
+        assert slack == pytest.approx(program.budget, rel=1e-6)
+
+
+@pytest.mark.parametrize("on_a_grid", [False, True])
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("soft_margin", {"C": 1}),
+        ("soft_margin", {"C": 1e-8}),
+        ("slack_budget", {"L": 2500}),
+        ("hinge_lasso", {"lam": 100}),
+        ("svr", {"epsilon": 0, "lam": 1}),
+    ],
+)
+def test_aggregated_rows_give_cvxpys_answer(name, parameters, on_a_grid):
+    X, y = clouds(4000, 3)
+    form = getattr(sf, name)(np.round(X) if on_a_grid else X, y, **parameters)
+    fit, literal = form.solve(), form.solve("cvxpy")
+    assert fit.method == "structured"
+    assert fit.objective == pytest.approx(literal.objective, rel=1e-12)
+    assert_allclose(fit.beta, literal.beta, rtol=1e-8, atol=1e-15)
+
+
+def test_many_rows_are_refused_for_the_same_reasons():
+    X, y = clouds(6000, 3)
+    least = sf.soft_margin(X, y, C=1e6).solve().slack.sum()
+    with pytest.raises(sf.NotSeparableError):
+        sf.hard_margin(X, y).solve()
+    with pytest.raises(sf.BudgetError) as error:
+        sf.slack_budget(X, y, L=0.9 * least).solve()
+    assert error.value.lowest == pytest.approx(least, rel=1e-9)
+
+
+def test_a_matrix_too_large_to_copy_gets_the_same_answer():
+    X, y = clouds(500, 20)
+    few, many = (
+        sf.soft_margin(np.tile(X, (k, 1)), np.tile(y, k), C=1 / k).solve() for k in (1, 100)
+    )
+    assert_allclose(many.beta, few.beta, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("p", "kernel", "C", "on_a_grid"),
+    [
+        (2, rbf(0.5), 1, False),
+        (2, rbf(0.5), 1, True),
+        (2, rbf(0.5), 1e-6, False),
+        (10, rbf(0.1), 10, False),
+        (10, rbf(0.1), np.inf, False),
+        (10, polynomial(4, 0.1), 1, False),
+    ],
+)
+def test_a_kernel_in_blocks_meets_the_kkt_conditions_and_libsvm(p, kernel, C, on_a_grid):
+    X, y = clouds(900, p)
+    X = np.round(X) if on_a_grid else X
+    fit = sf.svc_dual(X, y, C=C, kernel=kernel).solve()
+    K, alpha = kernel(X, X), fit.alpha
+    f = fit.beta0 + K @ (alpha * y)
+    assert fit.method == "structured"
+    assert abs(alpha @ y) <= 1e-12 * alpha.sum()
+    assert np.all((y * f)[alpha < C] >= 1 - 1e-9)
+    assert np.all((y * f)[alpha > 0] <= 1 + 1e-9)
+    assert_allclose(fit.decision_function(X), f, atol=1e-11)
+    assert fit.objective == pytest.approx(alpha.sum() - (alpha * y) @ K @ (alpha * y) / 2)
+    assert fit.margin == pytest.approx(((alpha * y) @ K @ (alpha * y)) ** -0.5)
+    peer = SVC(kernel="precomputed", C=min(C, 1e8), tol=1e-8).fit(K, y)
+    assert_allclose(f, peer.decision_function(K), atol=1e-4)
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.2])
+def test_kernel_regression_in_blocks_agrees_with_libsvm(epsilon):
+    X, y = sf.datasets.noisy_curve(900)
+    y = y + 100
+    dual = sf.svr_dual(X, y, C=2, epsilon=epsilon, kernel=rbf(1)).solve()
+    primal = sf.penalized(X, y, loss="epsilon_insensitive", epsilon=epsilon, lam=0.5, kernel=rbf(1))
+    peer = SVR(C=2, epsilon=epsilon, gamma=1, tol=1e-6).fit(X, y)
+    assert_allclose(dual.predict(X), peer.predict(X), atol=1e-3)
+    assert primal.solve().objective == pytest.approx(dual.objective / 2, rel=1e-10)
+
+
+def test_a_large_gram_matrix_is_never_held():
+    X, y = clouds(6000, 2, apart=5)
+    tracemalloc.start()
+    assert sf.svc_dual(X, y, C=1, kernel=rbf(0.2)).solve().certificate.ok
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(y) ** 2 / 4
+
+
+def test_a_kernel_fit_that_stops_early_is_not_certified(monkeypatch):
+    monkeypatch.setattr(kernel_solve, "MOST_ROUNDS", 1)
+    with pytest.warns(sf.AccuracyWarning, match="margin condition"):
+        sf.svc_dual(*clouds(1500, 10), C=1, kernel=rbf(0.1)).solve()
+
+
+@pytest.mark.parametrize("kind", ["plain", "grid", "duplicates", "collinear"])
+@pytest.mark.parametrize(
+    ("builder", "name", "fixed"),
+    [
+        (sf.soft_margin, "C", {"standardize": True, "positive": -1}),
+        (sf.weighted_soft_margin, "C", {"weights": "balanced"}),
+        (sf.svc_dual, "C", {"basis": sf.bases.polynomial(2)}),
+        (sf.hinge_elastic_net, "lam", {"l1_ratio": 0.5}),
+        (sf.svr, "lam", {"epsilon": 0.1, "standardize": True}),
+        (sf.penalized, "lam", {"loss": "hinge"}),
+    ],
+)
+def test_a_grid_solved_at_once_scores_as_single_fits_do(builder, name, fixed, kind, monkeypatch):
+    X, y = random_classes(4, kind)
+
+    def table():
+        grid = {name: [1e-3, 0.1, 1, 50]}
+        return sf.cross_validate(builder, X, y, grid, folds=3, **fixed).table.iloc[:, :3]
+
+    at_once = table()
+    monkeypatch.setattr(trials, "MOST_AT_ONCE", 1)
+    assert_allclose(at_once, table(), rtol=1e-8)
+
+
+def test_nearly_all_of_a_grid_is_certified_at_once(monkeypatch):
+    singles = []
+    score_one = trials.Trial._score_one
+    monkeypatch.setattr(trials.Trial, "_score_one", lambda *a: singles.append(a) or score_one(*a))
+    X, y = sf.datasets.wine(features=["Proline", "Alcohol"])
+    sf.cross_validate(sf.soft_margin, X, y, {"C": np.geomspace(0.01, 10, 20)}, standardize=True)
+    assert len(singles) <= 2
+
+
+def test_auto_keeps_cvxpy_for_a_lecture_an_edit_or_a_named_solver():
+    form = sf.soft_margin(*clouds(1001, 2), C=1)
+    assert form.solve().method == "structured"
+    assert form._problem is None
+    assert form.solve(solver="clarabel").method == "cvxpy"
+    assert form.subject_to(lambda v: [v.beta[0] == 0]).solve().method == "cvxpy"
+    assert sf.soft_margin(*clouds(1000, 2), C=1).solve().method == "cvxpy"
+
+
+def test_the_literal_problem_holds_a_structured_answer():
+    form = sf.svc_dual(*clouds(650, 2), C=1, kernel=rbf(1))
+    fit = form.solve()
+    assert_array_equal(form.problem.var_dict["alpha"].value, fit.alpha)
+    assert form.problem.value == pytest.approx(fit.objective, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("solve", "message"),
+    [
+        (lambda f: f.subject_to(lambda v: []).solve("structured"), "Leave method= out"),
+        (lambda f: f.solve("structured", solver="OSQP"), "takes no solver"),
+        (
+            lambda f: sf.penalized(f.X, f.y, loss="logistic", lam=1).solve("structured"),
+            "made of hinges",
+        ),
+    ],
+)
+def test_the_structured_method_says_what_it_cannot_do(solve, message):
+    with pytest.raises(sf.InputError, match=message):
+        solve(example("soft_margin"))
+
+
+@pytest.mark.parametrize("gamma", [1e-5, 1e-3])
+def test_a_wide_kernel_on_classes_that_it_cannot_tell_apart_is_certified(gamma):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(800, 4)), rng.random(800) < 0.2
+    fit = sf.svc_dual(X, y, C=1, kernel=rbf(gamma)).solve()
+    assert fit.objective == pytest.approx(2 * y.sum(), rel=1e-6)  # the slack of a constant
