@@ -11,20 +11,22 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.interpolate import BSpline
 
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs import Features, read_features
-from svmforms.inputs.arrays import Indices, Matrix, Vector
+from svmforms.inputs.arrays import Indices, Matrix, TableLike, Vector
 from svmforms.inputs.parameters import whole_number
 from svmforms.inputs.sizes import require_room
 
 __all__ = ["natural_spline", "polynomial"]
 
 MOST_COLUMNS = 10_000
+
+#: One of ours, or the user's own function of X.
+Basis = Callable[[Matrix], TableLike]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Expansion:
 
 @dataclass(frozen=True)
 class _Basis:
-    def __call__(self, X: Any) -> Matrix:
+    def __call__(self, X: TableLike) -> Matrix:
         features = read_features(X)
         return self.trained_on(features).apply(features.values)
 
@@ -119,7 +121,7 @@ def natural_spline(df: int) -> _Basis:
     return _NaturalSpline(whole_number("df", df, 1))
 
 
-def train(basis: Any, features: Features) -> Expansion:
+def train(basis: Basis, features: Features) -> Expansion:
     """Fix a basis, ours or the user's own function, on the training rows."""
     if isinstance(basis, _Basis):
         return basis.trained_on(features)
@@ -179,7 +181,7 @@ def _evaluate_splines(X: Matrix, splines: list[BSpline]) -> Matrix:
     return np.hstack(columns)
 
 
-def _own_features(basis: Callable[[Matrix], Any], X: Matrix) -> Features:
+def _own_features(basis: Basis, X: Matrix) -> Features:
     try:
         result = basis(X.copy())
     except (IndexError, AttributeError) as error:
@@ -199,7 +201,7 @@ def _own_features(basis: Callable[[Matrix], Any], X: Matrix) -> Features:
     return features
 
 
-def _own_values(basis: Callable[[Matrix], Any], X: Matrix) -> Matrix:
+def _own_values(basis: Basis, X: Matrix) -> Matrix:
     return _own_features(basis, X).values
 
 

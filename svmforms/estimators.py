@@ -5,9 +5,14 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from svmforms.inputs.arrays import TableLike
+from svmforms.results.fit import ClassifierFit, Fit
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils import Tags
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
@@ -40,7 +45,7 @@ SCHEMES = {"one_vs_one": one_vs_one, "one_vs_all": one_vs_all}
 class _SameRows:
     """Scores only a y that belongs to X."""
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy of a classifier, or the R² of a regressor."""
         require_same_index(row_index(X), y)
         return super().score(X, y, sample_weight)  # type: ignore[misc]
@@ -50,14 +55,14 @@ class _Estimator(BaseEstimator):
     """Treats the builder's parameters as the estimator's own."""
 
     builder: Builder
-    fit_: Any
+    fit_: Fit | MulticlassFit
     _params: dict[str, Any]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the estimator's parameters, and those set for its builder."""
         return super().get_params(deep) | self._params
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters of the estimator or of its builder."""
         own = {name: params.pop(name) for name in self._get_param_names() if name in params}
         super().set_params(**own)
@@ -74,7 +79,7 @@ class _Estimator(BaseEstimator):
             return self._params[name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in vars(self).get("_params", {}):
             self.set_params(**{name: value})
         else:
@@ -92,18 +97,18 @@ class _Estimator(BaseEstimator):
             raise InputError(f"{definition.name} does not suit {type(self).__name__}. Use {other}.")
         return arguments
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Features, Labels]:
+    def _training_data(self, X: TableLike, y: ArrayLike, **checks: bool) -> tuple[Features, Labels]:
         """Run scikit-learn's checks, which would pair rows by position and lose the names."""
         require_same_index(row_index(X), y)
-        rows, y = validate_data(self, X, y, accept_sparse="csr", **checks)
-        return read_features(rows if column_names(X) is None else X), y
+        rows, target = validate_data(self, X, y, accept_sparse="csr", **checks)
+        return read_features(rows if column_names(X) is None else X), target
 
-    def _new_rows(self, X: Any) -> Matrix:
+    def _new_rows(self, X: TableLike) -> Matrix:
         check_is_fitted(self)
         X = matching_columns(X, self.fit_.data.features)
         return validate_data(self, X, reset=False, accept_sparse="csr")
@@ -134,36 +139,38 @@ class SVMClassifier(_SameRows, ClassifierMixin, _Estimator):
     """
 
     def __init__(
-        self, builder: Builder = soft_margin, *, multiclass: str = "one_vs_one", **params: Any
+        self, builder: Builder = soft_margin, *, multiclass: str = "one_vs_one", **params: object
     ) -> None:
         self.builder = builder
         self.multiclass = multiclass
         self._params = params
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
         """Solve the builder's problem on these data."""
         require_name("multiclass", self.multiclass, tuple(SCHEMES))
         arguments = self._arguments(classify=True)
-        X, y = self._training_data(X, y)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        features, target = self._training_data(X, y)
+        check_classification_targets(target)
+        self.classes_ = np.unique(target)
         if len(self.classes_) > 2:
-            self.fit_ = SCHEMES[self.multiclass](self.builder, X, y, **arguments).solve()
+            self.fit_ = SCHEMES[self.multiclass](
+                self.builder, features, target, **arguments
+            ).solve()
         else:
-            self.fit_ = self.builder(X, y, **arguments).solve()
+            self.fit_ = self.builder(features, target, **arguments).solve()
         self.support_ = self.fit_.support
         return self
 
-    def decision_function(self, X: Any) -> Matrix:
+    def decision_function(self, X: TableLike) -> Matrix:
         """Return f, positive toward ``classes_[1]``; with more classes, a score for each."""
         rows = self._new_rows(X)
         if isinstance(self.fit_, MulticlassFit):
             return self.fit_.scores(rows)
-        return self.fit_.decision_function(rows) * (
-            1 if self.fit_.classes[1] == self.classes_[1] else -1
-        )
+        assert isinstance(self.fit_, ClassifierFit)
+        f = self.fit_.decision_function(rows)
+        return f if self.fit_.classes[1] == self.classes_[1] else -f
 
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: TableLike) -> Labels:
         """Classify new rows."""
         rows = self._new_rows(X)
         return self.fit_.predict(rows)
@@ -191,19 +198,19 @@ class SVMRegressor(_SameRows, RegressorMixin, _Estimator):
     array([21.])
     """
 
-    def __init__(self, builder: Builder = svr, **params: Any) -> None:
+    def __init__(self, builder: Builder = svr, **params: object) -> None:
         self.builder = builder
         self._params = params
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
         """Solve the builder's problem on these data."""
         arguments = self._arguments(classify=False)
-        X, y = self._training_data(X, y, y_numeric=True)
-        self.fit_ = self.builder(X, y, **arguments).solve()
+        features, target = self._training_data(X, y, y_numeric=True)
+        self.fit_ = self.builder(features, target, **arguments).solve()
         self.support_ = self.fit_.support
         return self
 
-    def predict(self, X: Any) -> Vector:
+    def predict(self, X: TableLike) -> Vector:
         """Predict y for new rows."""
         rows = self._new_rows(X)
         return self.fit_.predict(rows)

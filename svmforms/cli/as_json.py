@@ -50,5 +50,5 @@ def _entry(form: sf.Formulation, fit: sf.Fit | None, row: dict[str, Any]) -> dic
     }
 
 
-def _finite(value: Any) -> float | None:
+def _finite(value: object) -> float | None:
     return np.asarray(value).item() if is_number(value) and math.isfinite(value) else None

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import svmforms as sf
 from svmforms.cli import data_file, lineup, picture
 from svmforms.cli.as_json import as_json
+from svmforms.cli.commands import Commands
 from svmforms.datasets.files.request import Request
 from svmforms.inputs.wording import listing, printable
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from svmforms.datasets.files.reading import Reading
 
 
-def add_to(commands: Any) -> None:
+def add_to(commands: Commands) -> None:
     """Register the command."""
     summary = "fit your data, or the wine example, under several formulations and compare the fits"
     parser = commands.add_parser("compare", help=summary, description=summary.capitalize() + ".")

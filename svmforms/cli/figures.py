@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import svmforms as sf
+from svmforms.cli.commands import Commands
 
 
-def add_to(commands: Any) -> None:
+def add_to(commands: Commands) -> None:
     """Register the command."""
     summary = "draw the figures for the lectures, with a page that shows them"
     parser = commands.add_parser("figures", help=summary, description=summary.capitalize() + ".")

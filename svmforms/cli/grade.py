@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 from pathlib import Path
-from typing import Any
 
+from svmforms.cli.commands import Commands
 from svmforms.errors import InputError
 
 
-def add_to(commands: Any) -> None:
+def add_to(commands: Commands) -> None:
     """Register the command."""
     parser = commands.add_parser("grade", help="grade a folder or a zip of submissions")
     add = parser.add_argument

@@ -7,7 +7,8 @@ import secrets
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+
+from svmforms.cli.commands import Commands
 
 PLATFORMS = {
     "otter": "Give students the folder student. Grade with: otter run -a autograder.zip NOTEBOOK",
@@ -18,7 +19,7 @@ PLATFORMS = {
 }
 
 
-def add_to(commands: Any) -> None:
+def add_to(commands: Commands) -> None:
     """Register the command."""
     parser = commands.add_parser("homework", help="start a homework, or export one")
     actions = parser.add_subparsers(required=True, metavar="ACTION")

@@ -7,12 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 import svmforms as sf
+from svmforms.builder.decorators import Builder
 from svmforms.builder.definition import definition_of
 from svmforms.inputs import listing
+from svmforms.inputs.arrays import TableLike
 
-BUILDERS: dict[str, Any] = {
-    name: builder for name in sf.__all__ if hasattr(builder := vars(sf).get(name), "definition")
+BUILDERS: dict[str, Builder] = {
+    name: getattr(sf, name) for name in sf.__all__ if hasattr(vars(sf).get(name), "definition")
 }
 CLASSIFIERS = (
     "max_margin hard_margin max_margin_budget slack_budget soft_margin hinge_ridge hinge_lasso "
@@ -79,7 +83,9 @@ def default_entries(regression: bool, rows: int) -> list[Entry]:
     return [e for e in entries if e.builder is not sf.svr_dual or rows <= MOST_ROWS_FOR_DUAL]
 
 
-def formulate(entries: list[Entry], X: Any, y: Any, **shared: Any) -> list[sf.Formulation]:
+def formulate(
+    entries: list[Entry], X: TableLike, y: ArrayLike, **shared: object
+) -> list[sf.Formulation]:
     """Build each problem. A budget not given is the slack at C = 1, so that the forms agree."""
     forms, slack = [], {}
     for entry in entries:
@@ -90,7 +96,7 @@ def formulate(entries: list[Entry], X: Any, y: Any, **shared: Any) -> list[sf.Fo
     return forms
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> float | str:
     for kind in int, float:
         try:
             return kind(text)
@@ -117,7 +123,7 @@ def _entry(name: str, given: dict[str, Any]) -> Entry:
     return entry
 
 
-def _made(key: str, given: dict[str, Any]) -> tuple[Any, list[str]]:
+def _made(key: str, given: dict[str, Any]) -> tuple[object, list[str]]:
     """Make a kernel or a basis. Return it, and the names of the parameters that it takes."""
     names = MAKERS[key].__all__
     if given[key] not in names:

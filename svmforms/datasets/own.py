@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from svmforms.datasets.files.request import Request
 from svmforms.errors import InputError
@@ -21,7 +21,7 @@ def read_table(
     features: Iterable[str] | None = None,
     *,
     exclude: Iterable[str] = (),
-    classes: Iterable[Any] | None = None,
+    classes: Iterable[object] | None = None,
     drop_missing: bool = False,
     skip_rows: Iterable[int] = (),
     header: bool = True,
@@ -109,7 +109,8 @@ def read_table(
     return X, y
 
 
-def _texts(given: Any) -> tuple[str, ...]:
+def _texts(given: object) -> tuple[str, ...]:
     """Take one name as a list of one."""
-    is_many = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given if is_many else [given]))
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return (str(given),)

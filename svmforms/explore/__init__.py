@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
 
 from svmforms.builder.decorators import Builder
 from svmforms.builder.formulation import Formulation
+from svmforms.inputs.arrays import TableLike
 
 if TYPE_CHECKING:
     from svmforms.explore.widget import Explorer
@@ -15,12 +18,12 @@ __all__ = ["Explorer", "explore"]
 
 
 def explore(
-    X: Any,
-    y: Any,
+    X: TableLike,
+    y: ArrayLike,
     *formulations: Builder | Formulation,
     standardize: bool | None = None,
-    positive: Any = None,
-    **parameters: Any,
+    positive: object = None,
+    **parameters: object,
 ) -> Explorer:
     """Show classifiers side by side in Jupyter, and refit them as points and sliders move.
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,8 +18,11 @@ from svmforms.explore.panels import Panel, Result
 from svmforms.explore.points import Points
 from svmforms.explore.sliders import sliders_for
 from svmforms.inputs import listing
-from svmforms.inputs.arrays import Vector
+from svmforms.inputs.arrays import Labels, Matrix, Vector
 from svmforms.inputs.dataset import Dataset
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_POINTS = 2000
 
@@ -54,7 +58,7 @@ class Scene:
                 panel.formulate(points, self.y, self.classes[1], self.settings(position))
 
     @property
-    def X(self) -> Any:
+    def X(self) -> Matrix | pd.DataFrame:
         """A copy of the current features, with their names if they came with any."""
         values, features = self.points.values.copy(), self.data.features
         if not features.named:
@@ -64,7 +68,7 @@ class Scene:
         return pd.DataFrame(values, columns=features.names)
 
     @property
-    def y(self) -> Any:
+    def y(self) -> Labels | pd.Series:
         """A copy of the current labels, with their name if they or X came with one."""
         labels = self.classes[self.points.positive.astype(int)]
         if self.data.target_name == "y" and not self.data.features.named:
@@ -108,7 +112,7 @@ class Scene:
             raise InputError(f"The explorer holds at most {MOST_POINTS:,} points. Delete one.")
         return self.points.with_point(point, positive, next(self._keys))
 
-    def slide(self, values: dict[str, Any]) -> None:
+    def slide(self, values: Mapping[str, object]) -> None:
         """Move sliders: all of them, or none if one value cannot be used."""
         for name in values.keys() - self.sliders.keys():
             remedy = f"Choose from {listing(self.sliders)}." * bool(self.sliders)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 import numpy as np
 from contourpy import contour_generator
 
 from svmforms.errors import InputError
 from svmforms.explore.frame import Frame
-from svmforms.inputs.arrays import Matrix
+from svmforms.inputs.arrays import Indices, Matrix, Vector
 from svmforms.results.fit import ClassifierFit
 
 #: The side of the grid on which a curved f is evaluated.
@@ -22,13 +22,18 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
     if fit.margin == np.inf:
         return {}
     u, v, f = _on_grid(fit, frame)
-    contours: Any = contour_generator(u, v, f, line_type="Separate", fill_type="OuterOffset")
-    shapes = {"boundary": _outline(contours.lines(0))}
+    contours = contour_generator(u, v, f, line_type="Separate", fill_type="OuterOffset")
+
+    def lines(level: float) -> list[Matrix]:
+        return cast("list[Matrix]", contours.lines(level))  # the form that "Separate" asks for
+
+    shapes = {"boundary": _outline(lines(0))}
     if level := fit.level:
-        shapes["margins"] = _outline(contours.lines(-level) + contours.lines(level))
+        shapes["margins"] = _outline(lines(-level) + lines(level))
+        pieces = cast("tuple[list[Matrix], list[Indices]]", contours.filled(-level, level))
         shapes["band"] = _outline(
             ring
-            for corners, starts in zip(*contours.filled(-level, level), strict=True)
+            for corners, starts in zip(*pieces, strict=True)
             for ring in np.split(corners, starts[1:-1])
         )
     if fit.is_straight:
@@ -37,7 +42,7 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
 
 
 def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
-    def over(low: Any, high: Any) -> tuple[Matrix, Matrix, Matrix]:
+    def over(low: Vector, high: Vector) -> tuple[Matrix, Matrix, Matrix]:
         # Contours interpolate linearly, so four corners give a straight line exactly.
         u, v = np.meshgrid(*np.linspace(low, high, 2 if fit.is_straight else STEPS).T)
         with np.errstate(all="ignore"):
@@ -45,7 +50,7 @@ def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
         return u, v, f.reshape(u.shape)
 
     try:
-        return over([0, 0], [1, 1])
+        return over(np.zeros(2), np.ones(2))
     except InputError:  # The user's basis, such as a logarithm, is not defined out to the frame.
         places = frame.places(fit.data.features.values)
         return over(places.min(axis=0), places.max(axis=0))

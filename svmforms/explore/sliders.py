@@ -42,7 +42,7 @@ class Slider:
         """Whether it counts something. ``C=1`` does not, though it is written as an integer."""
         return self.parameter not in RANGES and isinstance(self.start, int | np.integer)
 
-    def check(self, name: str, value: Any) -> float:
+    def check(self, name: str, value: object) -> float:
         """Return the value, if the parameter can take it."""
         if self.is_whole:
             least = 1 if self.parameter == "degree" else min(int(self.start), 0)

@@ -8,7 +8,6 @@ import html
 import io
 import math
 import textwrap
-from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -21,6 +20,7 @@ from svmforms.explore.picture import title_of
 from svmforms.explore.scene import Scene
 from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
+from svmforms.plot.style import Entries
 
 CAPTION = "A still picture. Run this cell in Jupyter to move the points."
 
@@ -54,7 +54,7 @@ def _figure(scene: Scene) -> Figure:
     rows = math.ceil(len(scene.panels) / 3)
     columns = math.ceil(len(scene.panels) / rows)
     figure = Figure((4.6 * columns, 4.8 * rows + 0.8), dpi=64, layout="constrained")
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for position, result in enumerate(scene.results()):
         ax = figure.add_subplot(rows, columns, position + 1)
         entries |= _draw_panel(ax, scene, result, title_of(scene, position))
@@ -67,14 +67,15 @@ def _figure(scene: Scene) -> Figure:
     return figure
 
 
-def _draw_panel(ax: Axes, scene: Scene, result: Result, title: str) -> dict[str, Any]:
+def _draw_panel(ax: Axes, scene: Scene, result: Result, title: str) -> Entries:
     """Draw a fit, or else the points and why there is none. Return the legend's entries."""
     if result.fit is not None:
         with contextlib.suppress(Exception):  # The user's kernel may fail away from the points.
             return draw_boundary(ax, result.fit)
     for side in (0, 1):
         colour, marker = style.class_look(side)
-        ax.scatter(*scene.points.values[scene.points.positive == side].T, c=colour, marker=marker)
+        u, v = scene.points.values[scene.points.positive == side].T
+        ax.scatter(u, v, c=colour, marker=marker)
     (left, bottom), (width, height) = scene.frame.corner, scene.frame.size
     ax.set(xlim=(left, left + width), ylim=(bottom, bottom + height), box_aspect=1)
     x_name, y_name = scene.data.features.names

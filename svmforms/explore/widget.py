@@ -7,11 +7,12 @@ import numbers
 import threading
 from collections.abc import Iterator
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anywidget
 import numpy as np
 from IPython.display import display
+from numpy.typing import ArrayLike
 
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
@@ -21,8 +22,11 @@ from svmforms.explore.points import Points
 from svmforms.explore.scene import Scene
 from svmforms.explore.still import still_of
 from svmforms.inputs import read_new_features
-from svmforms.inputs.arrays import Vector
+from svmforms.inputs.arrays import Labels, Matrix, Vector
 from svmforms.results.fit import ClassifierFit
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: anywidget takes one module, so these are joined in this order and share one scope.
 SCRIPTS = ("elements.js", "channel.js", "marks.js", "panel.js", "controls.js", "explorer.js")
@@ -57,12 +61,12 @@ class Explorer(anywidget.AnyWidget):
         self.on_msg(self._answer)
 
     @property
-    def X(self) -> Any:
+    def X(self) -> Matrix | pd.DataFrame:
         """A copy of the current points, in the user's units: a DataFrame if X was one."""
         return self._scene.X
 
     @property
-    def y(self) -> Any:
+    def y(self) -> Labels | pd.Series:
         """A copy of the current labels: a Series if X or y came with names."""
         return self._scene.y
 
@@ -89,7 +93,7 @@ class Explorer(anywidget.AnyWidget):
         with self._lock:
             return tuple(result.message for result in self._scene.results())
 
-    def move(self, row: int, to: Any) -> None:
+    def move(self, row: int, to: ArrayLike) -> None:
         """Move a point.
 
         Parameters
@@ -108,7 +112,7 @@ class Explorer(anywidget.AnyWidget):
         with self._editing() as scene:
             self._show(scene.points.moved(self._row(row), self._point(to)))
 
-    def add(self, point: Any, label: Any) -> None:
+    def add(self, point: ArrayLike, label: Any) -> None:
         """Add a point, as the last row.
 
         Parameters
@@ -217,7 +221,7 @@ class Explorer(anywidget.AnyWidget):
     def _still_class(self) -> str:
         return f"svmforms-still-{self._model_id}"
 
-    def _answer(self, _widget: Any, request: dict[str, Any], _buffers: Any) -> None:
+    def _answer(self, _widget: Explorer, request: dict[str, Any], _buffers: list[bytes]) -> None:
         """Carry out a batch of gestures, and then solve once."""
         with self._lock:
             self._is_watched, refusal = True, ""
@@ -228,7 +232,7 @@ class Explorer(anywidget.AnyWidget):
                     refusal = str(error)
             self._send_picture(answers=request["ticket"], refusal=refusal)
 
-    def _send_picture(self, **extra: Any) -> None:
+    def _send_picture(self, **extra: object) -> None:
         self.send({"picture": picture_of(self._scene), "still": self._still_class, **extra})
 
     @contextlib.contextmanager
@@ -242,14 +246,14 @@ class Explorer(anywidget.AnyWidget):
         self._scene.remember()
         self._scene.change(points)
 
-    def _row(self, row: Any) -> int:
+    def _row(self, row: object) -> int:
         n = len(self._scene.points)
         if not isinstance(row, numbers.Integral) or isinstance(row, bool) or not -n <= int(row) < n:
             remedy = f"Choose a whole number from 0 to {n - 1}." if n else "Add a point first."
             raise InputError(f"There is no row {row!r}. {remedy}")
         return int(row) % n
 
-    def _point(self, point: Any) -> Vector:
+    def _point(self, point: ArrayLike) -> Vector:
         example = "Pass two finite numbers, one for each feature."
         try:
             values = read_new_features(point, self._scene.data.features).values

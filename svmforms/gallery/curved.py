@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,6 +11,7 @@ from svmforms import datasets, kernels, plot
 from svmforms.errors import AccuracyWarning
 from svmforms.formulations.svc_dual import svc_dual
 from svmforms.gallery.slide import slide
+from svmforms.inputs.arrays import Labels, Matrix
 
 
 def three_kernels() -> Figure:
@@ -79,7 +79,7 @@ def sigmoid_kernel() -> Figure:
     return figure
 
 
-def _sandwich() -> tuple[Any, Any]:
+def _sandwich() -> tuple[Matrix, Labels]:
     """Return three clouds along a diagonal, of which the middle one is class −1."""
     place = np.repeat([-1, 0, 0, 1], 25)
     X = np.random.default_rng(0).normal(2.0 * place[:, None], 0.6, size=(len(place), 2))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from svmforms import datasets
 from svmforms.formulations.soft_margin import soft_margin
 from svmforms.studies.tuning import CrossValidation, cross_validate
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PAIR = ("Proline", "Alcohol")
 #: With cultivar 1 positive, the signs are those that R prints.
 AS_IN_R: dict[str, Any] = {"standardize": True, "positive": 1}
 
 
-def two_wines() -> tuple[Any, Any]:
+def two_wines() -> tuple[pd.DataFrame, pd.Series]:
     """Return cultivars 1 and 2, by two features."""
     return datasets.wine([1, 2], PAIR)
 
 
-def three_wines() -> tuple[Any, Any]:
+def three_wines() -> tuple[pd.DataFrame, pd.Series]:
     """Return all three cultivars, by two features."""
     return datasets.wine(features=PAIR)
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from mpl_toolkits.mplot3d import Axes3D
 
 from svmforms import datasets, plot
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.gallery.slide import blank
+from svmforms.inputs.arrays import Labels, Matrix
 from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
 from svmforms.plot.space import draw_in_space
@@ -33,23 +34,27 @@ def enlarged_features() -> Figure:
     entries = draw_boundary(panels["b"], _separate(rings[SQUARES], ring))
     plot.scatter(corners[PLAIN], corner, ax=panels["c"], legend=False)
     plot.scatter(corners[SQUARES], corner, ax=panels["d"], legend=False)
-    draw_in_space(panels["e"], _separate(corners[SQUARES + PRODUCT], corner))
-    panels["e"].locator_params(integer=True)  # Halves would crowd so small a panel.
+    space = panels["e"]
+    assert isinstance(space, Axes3D)
+    draw_in_space(space, _separate(corners[SQUARES + PRODUCT], corner))
+    space.locator_params(integer=True)  # Halves would crowd so small a panel.
 
     titles = ["Two rings", "Squared: separable", "Four corners", "Squared: mixed", "With x₁x₂"]
     for letter, title in zip("abcde", titles, strict=True):
         panels[letter].set_title(f"({letter}) {title}", fontsize="x-large")
-    figure.get_layout_engine().set(rect=(0, 0, 0.97, 1))  # The layout overlooks the z label.
+    layout = figure.get_layout_engine()
+    assert isinstance(layout, ConstrainedLayoutEngine)
+    layout.set(rect=(0, 0, 0.97, 1))  # The layout overlooks the z label.
     place = {"loc": "center", "bbox_to_anchor": (0.84, 0.76), "fontsize": "x-large"}
     style.add_legend(figure, entries, frameon=False, **place)
     return figure
 
 
-def _separate(X: Any, y: Any) -> ClassifierFit:
+def _separate(X: pd.DataFrame, y: Labels) -> ClassifierFit:
     return style.solved(hard_margin(X, y), ClassifierFit)
 
 
-def _quadratic(X: Any, y: Any) -> tuple[pd.DataFrame, Any]:
+def _quadratic(X: Matrix, y: Labels) -> tuple[pd.DataFrame, Labels]:
     x1, x2 = X.T
     columns = [x1, x2, x1**2, x2**2, x1 * x2]
     return pd.DataFrame(dict(zip(PLAIN + SQUARES + PRODUCT, columns, strict=True))), y

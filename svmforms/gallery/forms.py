@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -16,6 +14,7 @@ from svmforms.formulations.svc_dual import svc_dual
 from svmforms.gallery.examples import AS_IN_R, two_wines
 from svmforms.gallery.slide import slide
 from svmforms.plot import style
+from svmforms.results.fit import ClassifierFit
 from svmforms.studies.paths import path
 
 PROBLEMS = [
@@ -57,8 +56,9 @@ def budget_against_cost() -> Figure:
     )
     ax.lines[0].set(marker="", linewidth=2.5)
     for C, words in (1, "one classifier"), (20, "the least slack"):
-        fit: Any = soft_margin(*two_wines(), C=C, **AS_IN_R).solve()
+        fit = style.solved(soft_margin(*two_wines(), C=C, **AS_IN_R), ClassifierFit)
         same = fit.equivalents
+        assert same is not None
         low, high = np.minimum(same.C_interval, grid["C"][-1])
         ax.plot(
             [low, high], [same.L] * 2, color=style.COLOURS[4], linewidth=6, solid_capstyle="butt"

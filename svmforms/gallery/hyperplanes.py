@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from matplotlib.figure import Figure
 
 from svmforms import datasets, plot
@@ -11,6 +9,8 @@ from svmforms.formulations.hard_margin import hard_margin
 from svmforms.formulations.max_margin import max_margin
 from svmforms.formulations.perceptron import perceptron
 from svmforms.gallery.slide import slide
+from svmforms.plot import style
+from svmforms.results.fit import ClassifierFit
 
 
 def separating_hyperplane() -> Figure:
@@ -32,8 +32,9 @@ def many_hyperplanes() -> Figure:
     """
     form = hard_margin(*datasets.separable())
 
-    def at_slope(ratio: float) -> Any:
-        return form.subject_to(lambda v: [v.beta[0] == ratio * v.beta[1]]).solve()
+    def at_slope(ratio: float) -> ClassifierFit:
+        tilted = form.subject_to(lambda v: [v.beta[0] == ratio * v.beta[1]])
+        return style.solved(tilted, ClassifierFit)
 
     fits = [at_slope(ratio) for ratio in (0.1, 0.5, 2, 5)]
     ax = plot.overlay(*fits, labels=[f"M = {fit.margin:.2f}" for fit in fits])

@@ -15,9 +15,9 @@ def insensitive_loss() -> Figure:
     A residual within ε costs nothing. Beyond it the cost grows along a line, not a parabola.
     """
     ax = plot.losses("epsilon_insensitive", "squared", epsilon=1)
-    for text, words in zip(
-        ax.get_legend().get_texts(), ["ε-insensitive, ε = 1", "squared"], strict=True
-    ):
+    legend = ax.get_legend()
+    assert legend is not None
+    for text, words in zip(legend.get_texts(), ["ε-insensitive, ε = 1", "squared"], strict=True):
         text.set_text(words)
     return slide(ax, "What a point costs, by its residual")
 

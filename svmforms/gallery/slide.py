@@ -25,8 +25,10 @@ def slide(ax: Axes, title: str | None = None, *, facts: bool = True) -> Figure:
     if title is not None:
         kept = ax.get_title().split("\n")[1:][-1:] if facts else []
         ax.set_title("\n".join([title, *kept]))
-    ax.figure.set_size_inches(SIZE)
-    return ax.figure
+    figure = ax.figure
+    assert isinstance(figure, Figure)  # and not a part of one
+    figure.set_size_inches(SIZE)
+    return figure
 
 
 def blank(width: float = SIZE[0], height: float = SIZE[1]) -> Figure:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,7 +52,7 @@ class Answer:
         )
 
 
-def read_answer(result: Any, X: Matrix, dual: bool) -> Answer:
+def read_answer(result: object, X: Matrix, dual: bool) -> Answer:
     """Solve any problem in the result, and collect the numbers."""
     if isinstance(result, Mapping):
         parts = [(str(name), part) for name, part in result.items()]
@@ -153,11 +153,11 @@ def _from_estimator(model: Any, X: Matrix, dual: bool) -> list[tuple[str, Vector
     return [("intercept_", f[:1]), ("coef_", f[1:] - f[0])]
 
 
-def _is_symbolic(part: Any) -> bool:
+def _is_symbolic(part: object) -> bool:
     return isinstance(part, cp.Problem | cp.Expression)
 
 
-def _is_flat(result: Any, X: Matrix) -> bool:
+def _is_flat(result: Sequence[object], X: Matrix) -> bool:
     return len(result) >= X.shape[1] and all(isinstance(entry, numbers.Real) for entry in result)
 
 

@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
 
 from svmforms.builder.decorators import Builder
 from svmforms.errors import InputError
@@ -20,7 +19,7 @@ DUALS = ("svc_dual", "svr_dual")
 PRIMALS = (*HARD, *BUDGET, *WITH_HALF, "hinge_lasso")
 
 #: Each convention's values, with the default first, and the formulations that it applies to.
-CONVENTIONS: dict[str, tuple[tuple[Any, ...], tuple[str, ...]]] = {
+CONVENTIONS: dict[str, tuple[tuple[bool | str, ...], tuple[str, ...]]] = {
     "half": ((True, False), WITH_HALF),
     "loss": (("sum", "mean"), (*BUDGET, *WITH_HALF, "hinge_lasso", *DUALS)),
     "intercept": (("plus", "minus"), PRIMALS + DUALS),
@@ -37,7 +36,7 @@ class Assignment:
     """A formulation to implement. ``assignment["half"]`` is one of its conventions."""
 
     formulation: str
-    conventions: Mapping[str, Any] = field(default_factory=dict)
+    conventions: Mapping[str, bool | str] = field(default_factory=dict)
     kernel: str | None = None  # one of KERNEL_MODES; by default the function's signature says
 
     def __post_init__(self) -> None:
@@ -60,7 +59,7 @@ class Assignment:
             if not self.is_dual:
                 raise InputError(f"kernel does not apply to {self.formulation}. Leave it out.")
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> bool | str:
         return self.conventions.get(name, CONVENTIONS[name][0][0])
 
     @property

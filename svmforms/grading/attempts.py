@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from svmforms.grading import readings
 from svmforms.grading.answers import NO_SOLUTION, Answer
 from svmforms.grading.assignment import BUDGET, HARD, Assignment
 from svmforms.grading.cases import Case
-from svmforms.grading.problems import DISTANCE, Faults
+from svmforms.grading.problems import DISTANCE, Faults, Problem
 from svmforms.grading.variants import right_problem
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import describe
@@ -87,7 +86,7 @@ class Attempt:
         low, high = self.case.optimum.beta0_interval
         return low - INTERCEPT <= beta0 <= high + INTERCEPT
 
-    def misfit(self, problem: Any, optimum: Vector | str, flip: Vector | float = 1.0) -> float:
+    def misfit(self, problem: Problem, optimum: Vector | str, flip: Vector | float = 1.0) -> float:
         """Return how badly the answer, times `flip`, solves another problem. Below 1 is a match."""
         if self._is_no_answer(optimum) or self.best is None or self._is_no_answer(self.best):
             if not self._is_no_answer(optimum) or (

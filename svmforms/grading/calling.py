@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cvxpy as cp
@@ -22,10 +22,12 @@ class TimeIsUp(BaseException):
     """The function's time ran out. A student's ``except Exception`` does not catch it."""
 
 
-def mode_of(function: Any, names: dict[str, list[str]]) -> str:
+def mode_of(function: object, names: dict[str, list[str]]) -> str:
     """Choose, among the permitted ways to call a dual, the one that suits its signature."""
     if len(names) == 1:
         return next(iter(names))
+    if not callable(function):
+        return "function"
     try:
         declared = inspect.signature(inspect.unwrap(function)).parameters
     except (TypeError, ValueError):
@@ -40,7 +42,7 @@ def mode_of(function: Any, names: dict[str, list[str]]) -> str:
 
 
 def answer_all(
-    function: Any,
+    function: object,
     calls: Sequence[Call],
     dual: bool,
     forbidden: Sequence[str],
@@ -75,7 +77,7 @@ def explain(error: BaseException) -> str:
 
 
 def _call(
-    function: Any, X: Matrix, y: Vector, arguments: dict[str, Any]
+    function: Callable[..., Any], X: Matrix, y: Vector, arguments: dict[str, Any]
 ) -> tuple[Any, Answer | None]:
     try:
         declared = inspect.signature(function).parameters
@@ -93,7 +95,9 @@ def _call(
     )
 
 
-def _guarded(function: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Answer | None]:
+def _guarded(
+    function: Callable[..., Any], /, *args: object, **kwargs: object
+) -> tuple[Any, Answer | None]:
     try:
         return function(*args, **kwargs), None
     except (cp.DCPError, NotConvexError, ArpackNoConvergence):

@@ -7,6 +7,7 @@ show what an answer ignores. The rest have more features, and in the last no cla
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,9 @@ VALUES = {
 RADIAL_COSTS = (0.4, 2.5, 4.0)
 REGRESSION_PENALTIES = (18.0, 4.0, 0.4)
 
+#: A case before it is solved: X and y, the parameters, and what differs from the first case.
+Plan = tuple[tuple[Matrix, Vector], dict[str, Any], str | None]
+
 
 @dataclass(frozen=True)
 class Case:
@@ -47,7 +51,7 @@ class Case:
         return np.r_[fit.beta0, fit.beta] / getattr(fit, "level", 1.0)
 
     @property
-    def kernel(self) -> Any:
+    def kernel(self) -> Callable[[Matrix, Matrix], Matrix]:
         """The kernel of a dual."""
         if "gamma" in self.arguments:
             return kernels.rbf(self.arguments["gamma"])
@@ -62,7 +66,10 @@ def draw_cases(assignment: Assignment, mode: str, rng: np.random.Generator) -> l
         data = _data(assignment, rng, n, 2, majority=-1)
         values = _values(assignment, names, rng, data, 0)
         others = _values(assignment, names, rng, data, 1)
-        plans = [(data, values, None), *((data, values | {k: others[k]}, k) for k in names)]
+        plans: list[Plan] = [
+            (data, values, None),
+            *((data, values | {k: others[k]}, k) for k in names),
+        ]
         cases = _solve_all(assignment, plans)
         if cases and all(_differ(cases[0], case) for case in cases[1:]):
             break
@@ -135,7 +142,7 @@ def _values(
     return values
 
 
-def _solve_all(assignment: Assignment, plans: list[Any]) -> list[Case]:
+def _solve_all(assignment: Assignment, plans: list[Plan]) -> list[Case]:
     """Return the cases, or none if one of them would hide a mistake or trip a right answer."""
     cases = []
     for (X, y), values, changed in plans:

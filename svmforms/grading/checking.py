@@ -10,8 +10,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from unittest import mock
 
 import numpy as np
@@ -29,11 +28,11 @@ from svmforms.inputs.parameters import POSITIVE, whole_number
 
 
 def check(
-    function: Any,
+    function: Callable[..., object],
     builder: Builder,
     seed: int = 0,
     *,
-    conventions: Mapping[str, Any] | None = None,
+    conventions: Mapping[str, bool | str] | None = None,
     kernel: str | None = None,
     forbidden_imports: Sequence[str] = (),
     allow_builders: bool = False,
@@ -133,7 +132,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         yield
         return
 
-    def expire(*_: Any) -> None:
+    def expire(*_: object) -> None:
         raise TimeIsUp
 
     handler = signal.signal(signal.SIGALRM, expire)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from svmforms.grading.attempts import INTERCEPT, Attempt
+from svmforms.grading.problems import Problem
 from svmforms.grading.variants import wrong_problems
 
 
@@ -20,7 +19,7 @@ def diagnose(attempts: list[Attempt]) -> list[str]:
         return _of_the_intercept(attempts)
 
     first = attempts[0]
-    flips: dict[tuple[str, ...], Any] = {(): 1.0}
+    flips: dict[tuple[str, ...], float | None] = {(): 1.0}
     if not (first.assignment.is_dual and first.assignment.classify):
         flips[("flipped-sign",)] = -1.0
     if not first.assignment.is_dual:
@@ -67,8 +66,8 @@ def ignores(attempts: list[Attempt], what: str) -> bool:
 def _matches(
     attempts: list[Attempt],
     names: tuple[str, ...],
-    problems: list[Any],
-    flips: dict[tuple[str, ...], Any],
+    problems: list[Problem],
+    flips: dict[tuple[str, ...], float | None],
 ) -> list[tuple[int, int, float, tuple[str, ...]]]:
     """Return (misses, flips, misfit, names) for each flip under which this variant fits."""
     # One case may miss, since a wrong problem can be too ill-conditioned to solve twice alike.

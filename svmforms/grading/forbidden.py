@@ -10,10 +10,9 @@ import builtins
 import contextlib
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from types import FrameType
-from typing import Any
+from types import FrameType, ModuleType
 
 LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]), "<frozen")
 OUR_SOLVERS = [
@@ -36,18 +35,22 @@ def watching(modules: Sequence[str], builders: bool) -> Iterator[list[str]]:
     roots = tuple(f"{name}." for name in (*modules, *OUR_SOLVERS * builders))
     real_import, previous = builtins.__import__, sys.getprofile()
 
-    def note(module: Any, caller: FrameType | None) -> None:
+    def note(module: object, caller: FrameType | None) -> None:
         if f"{module}.".startswith(roots) and caller is not None and _is_students(caller):
             used.append(next(root[:-1] for root in roots if f"{module}.".startswith(root)))
 
     def on_import(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
         for module in (name, *(f"{name}.{member}" for member in fromlist or ())):
             note(module, sys._getframe(1))
         return real_import(name, globals, locals, fromlist, level)
 
-    def on_call(frame: FrameType, event: str, argument: Any) -> None:
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
         if event == "c_call":
             note(getattr(argument, "__module__", None), frame)
         elif event == "call":

@@ -15,6 +15,7 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.levels import Curved, on_grid
 from svmforms.plot.points import draw_classes
+from svmforms.plot.style import Entries
 from svmforms.plot.view import view_of
 
 
@@ -41,9 +42,7 @@ def as_image(figure: Figure) -> str:
     return f'<img alt="Your answer beside the optimum" style="max-width: 100%" src="{source}">'
 
 
-def _classifier(
-    ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title: str
-) -> dict[str, object]:
+def _classifier(ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title: str) -> Entries:
     data = attempt.case.optimum.data
     if attempt.assignment.is_dual or attempt.best is None:
         view = view_of(data)
@@ -68,12 +67,12 @@ def _classifier(
     return entries
 
 
-def _regressor(
-    ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title: str
-) -> dict[str, object]:
+def _regressor(ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title: str) -> Entries:
     y, epsilon = attempt.case.y, attempt.case.arguments["epsilon"]
     ends = np.array([y.min(), y.max()])
-    entries = {"points": ax.scatter(f(attempt.case.X), y, color=style.COLOURS[0], zorder=3)}
+    entries: Entries = {
+        "points": ax.scatter(f(attempt.case.X), y, color=style.COLOURS[0], zorder=3)
+    }
     (entries["y = f"],) = ax.plot(ends, ends, **style.CENTRE_LINE)
     for edge in -epsilon, epsilon:
         (entries["tube"],) = ax.plot(ends, ends + edge, **style.EDGE_LINE)

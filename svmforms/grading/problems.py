@@ -7,7 +7,7 @@ that mistake if it is optimal there.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -53,7 +53,7 @@ class Primal:
         constraints = [] if self.limit is None else [loss <= self.limit]
         constraints += [theta[0] == 0] if self.intercept == "absent" else []
         status = Backend().run(cp.Problem(cp.Minimize(objective), constraints))
-        return status if theta.value is None else theta.value
+        return status if theta.value is None else np.asarray(theta.value)
 
     def distance(self, theta: Vector, optimum: Vector, scale: Vector) -> float:
         """Return how far β is from the optimum's, relatively. `scale` stands in if that is 0."""
@@ -63,7 +63,7 @@ class Primal:
     def faults(self, theta: Vector, optimum: Vector, scale: Vector) -> Faults:
         """Judge an answer against the optimum."""
         (value, loss), (best, _) = (
-            [float(term.value) for term in self._terms(cp.Constant(point))]
+            [_number(term) for term in self._terms(cp.Constant(point))]
             for point in (theta, optimum)
         )
         excess = 0.0 if self.limit is None else (loss - self.limit) / max(self.limit, 1)
@@ -85,7 +85,7 @@ class Primal:
             excess, broken, gap / (1 if self.limit is None else 5), value, best, distance
         )
 
-    def _terms(self, theta: cp.Expression) -> tuple[Any, Any]:
+    def _terms(self, theta: cp.Expression) -> tuple[cp.Expression, cp.Expression]:
         """Return the objective, with the least slack that θ allows, and that total slack."""
         f = theta[0] + self.X @ theta[1:]
         if self.epsilon is not None:
@@ -104,7 +104,7 @@ class Primal:
             loss = counts @ each if self.broadcast else cp.sum(each)
         beta = theta if self.intercept == "penalized" else theta[1:]
         terms = [(self.ridge, cp.sum_squares), (self.lasso, cp.norm1), (self.length, cp.norm2)]
-        penalty = sum(weight * term(beta) for weight, term in terms if weight)
+        penalty = cp.sum([weight * term(beta) for weight, term in terms if weight])
         return (penalty + self.cost * loss if self.limit is None else penalty), loss
 
 
@@ -128,7 +128,7 @@ class Dual:
         constraints += [size <= self.C] if self.C < np.inf else []
         constraints += [self._signs @ alpha == 0] if self.balanced else []
         status = Backend().run(cp.Problem(cp.Maximize(self._objective(alpha)), constraints))
-        return status if alpha.value is None else alpha.value
+        return status if alpha.value is None else np.asarray(alpha.value)
 
     def distance(self, alpha: Vector, optimum: Vector, scale: Vector) -> float:
         """Return how far β is from the optimum's, relatively. α itself need not be unique."""
@@ -148,9 +148,7 @@ class Dual:
             f"The signed α sum to {total:.4g}, not to 0.": abs(total) * self.balanced / 3,
         }
         broken = max(breaches, key=lambda sentence: breaches[sentence])
-        value, best = (
-            float(self._objective(cp.Constant(point)).value) for point in (alpha, optimum)
-        )
+        value, best = (_number(self._objective(cp.Constant(point))) for point in (alpha, optimum))
         gap = (best - value) / max(abs(best), 1e-12)
         return _faults(
             breaches[broken] / unit, broken, gap, value, best, self.distance(alpha, optimum, scale)
@@ -164,13 +162,21 @@ class Dual:
     def _Q(self) -> Matrix:
         return np.outer(self._signs, self._signs) * self.K if self.label_product else self.K
 
-    def _objective(self, alpha: cp.Expression) -> Any:
+    def _objective(self, alpha: cp.Expression) -> cp.Expression:
         gain = (
             cp.sum(alpha)
             if self.epsilon is None
             else self.y @ alpha - self.epsilon * cp.norm1(alpha)
         )
         return gain - self.half * cp.quad_form(alpha, self._Q, assume_PSD=True)
+
+
+#: The right problem for a case, or a near miss.
+Problem = Primal | Dual
+
+
+def _number(constant: cp.Expression) -> float:
+    return float(np.asarray(constant.value))
 
 
 def _faults(

@@ -72,7 +72,7 @@ def multipliers(answer: Answer, assignment: Assignment, case: Case) -> list[Vect
     convention = (
         "signed" if answer.arrays and answer.arrays[0][0] == "dual_coef_" else assignment["alpha"]
     )
-    signs = {"either": (1, case.y), "unsigned": (1,), "signed": (case.y,)}[convention]
+    signs = {"either": (1, case.y), "unsigned": (1,), "signed": (case.y,)}[str(convention)]
     return [values * sign for values in found for sign in signs][:MOST]
 
 

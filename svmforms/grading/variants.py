@@ -10,13 +10,13 @@ import numpy as np
 from svmforms import kernels
 from svmforms.grading.assignment import BUDGET, HARD, Assignment
 from svmforms.grading.cases import Case
-from svmforms.grading.problems import Dual, Primal
+from svmforms.grading.problems import Dual, Primal, Problem
 
 #: The names of the mistakes made, and the problem that results.
-Variant = tuple[tuple[str, ...], Any]
+Variant = tuple[tuple[str, ...], Problem]
 
 
-def right_problem(assignment: Assignment, case: Case, **changed: Any) -> Any:
+def right_problem(assignment: Assignment, case: Case, **changed: float) -> Problem:
     """Return the problem as the course states it, with any arguments changed."""
     X, y, name, given = case.X, case.y, assignment.formulation, case.arguments | changed
     each = 1 / len(y) if assignment["loss"] == "mean" else 1.0
@@ -36,7 +36,10 @@ def right_problem(assignment: Assignment, case: Case, **changed: Any) -> Any:
 def wrong_problems(assignment: Assignment, case: Case) -> list[Variant]:
     """Return the near misses, in the same order for every case, with the commoner ones first."""
     right = right_problem(assignment, case)
-    found = (_of_a_dual if assignment.is_dual else _of_a_primal)(assignment, case, right)
+    if isinstance(right, Dual):
+        found = _of_a_dual(assignment, case, right)
+    else:
+        found = _of_a_primal(assignment, case, right)
     for name in {"C", "lam"} & case.arguments.keys():
         inverted = right_problem(assignment, case, **{name: 1 / case.arguments[name]})
         found.append((("parameter-inverted",), inverted))

@@ -5,13 +5,16 @@ from __future__ import annotations
 import numbers
 import sys
 from collections.abc import Callable, Iterator, Mapping, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse
 
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs.arrays import Matrix
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: The square of anything larger is too near to overflowing.
 LARGEST = 1e100
@@ -21,7 +24,7 @@ MOST_SPARSE_ENTRIES = 50_000_000
 BLOCK = 200_000
 
 
-def as_array(data: Any, what: str) -> np.ndarray:
+def as_array(data: object, what: str) -> np.ndarray:
     """View as an array, without letting numpy turn numbers into text or drop a mask."""
     if scipy.sparse.issparse(data):
         return _filled_in(data, what)
@@ -47,7 +50,9 @@ def as_array(data: Any, what: str) -> np.ndarray:
     return array
 
 
-def as_numbers(table: Any, what: str, place: Callable[[int, int], str]) -> Matrix:
+def as_numbers(
+    table: np.ndarray | pd.DataFrame, what: str, place: Callable[[int, int], str]
+) -> Matrix:
     """Copy a matrix or a DataFrame into floats. `place` names a row and a column."""
     values = np.empty(table.shape)
     step = max(BLOCK // table.shape[1], 1)
@@ -63,7 +68,7 @@ def as_numbers(table: Any, what: str, place: Callable[[int, int], str]) -> Matri
     return values
 
 
-def is_real(cell: Any) -> bool:
+def is_real(cell: object) -> bool:
     """Say whether a cell is one real number. numpy counts a duration as an integer."""
     is_complex = isinstance(cell, numbers.Complex) and not isinstance(cell, numbers.Real)
     return isinstance(cell, numbers.Number | np.bool_) and not (
@@ -71,7 +76,7 @@ def is_real(cell: Any) -> bool:
     )
 
 
-def is_missing(cell: Any) -> bool:
+def is_missing(cell: object) -> bool:
     """Say whether a cell is any of the values that stand for no value."""
     pandas = sys.modules.get("pandas")
     if cell is None or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):
@@ -79,13 +84,13 @@ def is_missing(cell: Any) -> bool:
     return isinstance(cell, numbers.Number | np.datetime64) and bool(cell != cell)
 
 
-def is_pandas(data: Any) -> bool:
+def is_pandas(data: object) -> bool:
     """Say whether this is a DataFrame or a Series, which it cannot be until pandas is loaded."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
 
 
-def _filled_in(matrix: Any, what: str) -> np.ndarray:
+def _filled_in(matrix: scipy.sparse.sparray, what: str) -> np.ndarray:
     entries = np.prod(matrix.shape, dtype=float)
     if entries > MOST_SPARSE_ENTRIES:
         raise TooLargeError(
@@ -95,8 +100,8 @@ def _filled_in(matrix: Any, what: str) -> np.ndarray:
     return matrix.toarray()
 
 
-def _rows(table: Any, rows: slice) -> np.ndarray:
-    if not is_pandas(table):
+def _rows(table: np.ndarray | pd.DataFrame, rows: slice) -> np.ndarray:
+    if isinstance(table, np.ndarray):
         return table[rows]
     part = table.iloc[rows]
     # Asked for floats, pandas would also turn dates and text into numbers.
@@ -112,7 +117,7 @@ def _as_float(cell: Any) -> float:
         return LARGEST
 
 
-def _complaint(cell: Any, what: str, place: str) -> str:
+def _complaint(cell: object, what: str, place: str) -> str:
     if is_missing(cell) or is_real(cell):
         value = _as_float(cell)
         fault = "a value too large to square (1e100 or more)"

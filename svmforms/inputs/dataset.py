@@ -16,8 +16,8 @@ from svmforms.inputs.arrays import Indices, Labels, Matrix, Vector, read_only
 class Scaling:
     """The map (value − mean) / sd, for each column."""
 
-    mean: Any = 0.0
-    sd: Any = 1.0
+    mean: Vector | float = 0.0
+    sd: Vector | float = 1.0
 
     @classmethod
     def of(cls, values: np.ndarray) -> Scaling:
@@ -45,7 +45,7 @@ class Design:
 
     features: inputs.Features
     X: Matrix
-    basis: Any
+    basis: bases.Basis | None
     expansion: bases.Expansion | None
     standardized: bool
     x_scaling: Scaling
@@ -83,7 +83,7 @@ class Dataset(Design):
     y_scaling: Scaling
 
 
-def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
+def design(X: object, *, standardize: object = False, basis: bases.Basis | None = None) -> Design:
     """Check X, then expand it and standardise it on request."""
     if isinstance(X, Design):  # done already, for many fits at once
         return X
@@ -97,7 +97,7 @@ def design(X: Any, *, standardize: Any = False, basis: Any = None) -> Design:
     return Design(features, read_only(X), basis, expansion, bool(standardize), scaling)
 
 
-def with_target(rows: Design, y: Any, *, classify: bool, positive: Any = None) -> Dataset:
+def with_target(rows: Design, y: object, *, classify: bool, positive: object = None) -> Dataset:
     """Check y, and code it: as ±1 for a classifier, and standardised with X for a regressor."""
     y_scaling = Scaling()
     if classify:

@@ -7,7 +7,7 @@ import re
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from svmforms.inputs.arrays import Indices, Matrix, read_only
 from svmforms.inputs.conversion import as_array, as_numbers, is_pandas
 from svmforms.inputs.sizes import require_room
 from svmforms.inputs.wording import listing, row_name
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: What pandas and R's readr call a column that had no name in its file.
 MADE_UP_NAME = re.compile(r"Unnamed: \d+(\.\d+)*|\.\.\.\d+")
@@ -28,7 +31,7 @@ class Features:
     values: Matrix
     names: tuple[str, ...]
     named: bool  # whether the names are the user's own
-    index: Any = None  # the row labels of a DataFrame
+    index: pd.Index | None = None  # the row labels of a DataFrame
 
     def take(self, rows: Indices) -> Features:
         """Keep some of the rows."""
@@ -108,7 +111,7 @@ def column_names(data: Any) -> tuple[str, ...] | None:
     return tuple(map(str, data.columns)) if is_pandas(data) or is_text else None
 
 
-def row_index(data: Any) -> Any:
+def row_index(data: Any) -> pd.Index | None:
     """Return a copy of the row labels that come with pandas' data, or else None."""
     return data.index.copy(deep=True) if is_pandas(data) else None
 

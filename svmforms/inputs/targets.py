@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,14 @@ from svmforms.inputs.conversion import as_array, as_numbers, is_missing, is_pand
 from svmforms.inputs.features import Features, column_names
 from svmforms.inputs.wording import listing, look_alikes, row_name
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 #: More distinct labels than this are refused as classes, so their spelling is not looked at.
 MOST_SPELLINGS = 1000
 
 
-def read_labels(y: Any, features: Features, what: str = "y") -> tuple[Labels, Labels]:
+def read_labels(y: object, features: Features, what: str = "y") -> tuple[Labels, Labels]:
     """Check class labels. Return them, and the distinct ones in sort order."""
     labels = one_per_row(y, features, what).copy()
     try:
@@ -62,18 +65,18 @@ def two_classes(distinct: Labels, positive: Any) -> Labels:
     return read_only(distinct[::-1] if positive == found[0] else distinct)
 
 
-def read_response(y: Any, features: Features, what: str = "y") -> Vector:
+def read_response(y: object, features: Features, what: str = "y") -> Vector:
     """Check a number for each row, such as a regressor's y."""
     column = one_per_row(y, features, what)[:, None]
     return read_only(as_numbers(column, what, lambda row, _: row_name(row, features.index))[:, 0])
 
 
-def response_name(y: Any) -> str:
+def response_name(y: object) -> str:
     """Return the name that y came with, or "y"."""
     return (column_names(y) or ("y",))[0]
 
 
-def one_per_row(y: Any, features: Features, what: str = "y") -> Labels:
+def one_per_row(y: object, features: Features, what: str = "y") -> Labels:
     """Check that there is one value for each row of X, and that they belong together."""
     values = as_array(y, what)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -91,7 +94,7 @@ def one_per_row(y: Any, features: Features, what: str = "y") -> Labels:
     return values
 
 
-def require_same_index(index: Any, y: Any, what: str = "y") -> None:
+def require_same_index(index: pd.Index | None, y: Any, what: str = "y") -> None:
     """Refuse a Series whose index is not that of X."""
     if index is None or not is_pandas(y) or y.index.equals(index):
         return
@@ -113,7 +116,7 @@ def _first_unlabelled(labels: Labels) -> int | None:
     return next(row for row, label in enumerate(cells) if _is_no_label(label))
 
 
-def _is_no_label(label: Any) -> bool:
+def _is_no_label(label: object) -> bool:
     if isinstance(label, str):
         return not label.strip()
     return is_missing(label) or label in (np.inf, -np.inf)

@@ -5,20 +5,23 @@ from __future__ import annotations
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: Characters with no width, which come along when text is copied from a web page.
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
-def listing(items: Any, most: int = 6) -> str:
+def listing(items: Collection[object], most: int = 6) -> str:
     """Quote the first few items for a message."""
     shown = ", ".join(repr(item) for item in itertools.islice(items, most))
     return shown + (", …" if len(items) > most else "")
 
 
-def row_name(position: int, index: Any) -> str:
+def row_name(position: int, index: pd.Index | None) -> str:
     """Name a row by its position, and by its index too if that is something else."""
     label = position if index is None else index[position : position + 1].tolist()[0]
     also = "" if repr(label) == repr(position) else f"; its index is {label!r}"
@@ -40,9 +43,9 @@ def loosely(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold().replace(" ", "").removesuffix(".")
 
 
-def look_alikes(texts: Iterable[str], key: Callable[[str], Any] = loosely) -> list[str]:
+def look_alikes(texts: Iterable[str], key: Callable[[str], Hashable] = loosely) -> list[str]:
     """Return the first two of these distinct texts that a reader would take for one, if any."""
-    seen: dict[Any, str] = {}
+    seen: dict[Hashable, str] = {}
     for text in texts:
         first = seen.setdefault(key(text), text)
         if first != text:

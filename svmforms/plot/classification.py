@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -13,6 +11,7 @@ from svmforms.plot import style
 from svmforms.plot.levels import Curved, Straight, levels_of
 from svmforms.plot.points import draw_classes, draw_support, heading
 from svmforms.plot.regions import draw_regions
+from svmforms.plot.style import Entries
 from svmforms.plot.view import View, view_by_value, view_of
 from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation
@@ -64,10 +63,10 @@ def boundary(
     return axes
 
 
-def draw_boundary(ax: Axes, fit: ClassifierFit) -> dict[str, Any]:
+def draw_boundary(ax: Axes, fit: ClassifierFit) -> Entries:
     """Draw one panel, and return the entries of its legend."""
     view, levels = _view_and_levels(fit)
-    lines: dict[str, Any] = {}
+    lines: Entries = {}
     if fit.margin != np.inf:
         name = "hyperplane" if fit.is_straight else "boundary"
         handle = levels.draw(ax, 0, label=name, **style.CENTRE_LINE)
@@ -105,4 +104,5 @@ def _draw_slack(ax: Axes, fit: ClassifierFit, levels: Straight) -> LineCollectio
     segments = LineCollection(
         list(np.stack([start, end], axis=1)), label="slack", **style.SLACK_LINE
     )
-    return ax.add_collection(segments, autolim=False)
+    ax.add_collection(segments, autolim=False)
+    return segments

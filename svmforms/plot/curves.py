@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import cvxpy as cp
 import numpy as np
@@ -10,11 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Vector
 from svmforms.inputs.losses import MARGIN_LOSSES, RESIDUAL_LOSSES, TASKS, Loss, require_name
 from svmforms.inputs.parameters import NON_NEGATIVE, POSITIVE, describe, is_number, short
 from svmforms.plot import style
+from svmforms.plot.style import Entries, Look
 from svmforms.studies.paths import ParameterPath
 from svmforms.studies.tuning import CrossValidation
+
+#: The name of a loss, or a function of y and f that gives the loss of each point.
+NamedOrOwnLoss = str | Callable[[Vector, cp.Expression], cp.Expression]
 
 MEASURES = (
     "coefficients",
@@ -61,7 +66,7 @@ def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = No
 
     axes = style.new_axes(ax, (8.6, 5))
     x = _place(axes, table[parameter].tolist())
-    entries = {}
+    entries: Entries = {}
     for k, (name, column) in enumerate(
         (slopes if show == "coefficients" else {show: show}).items()
     ):
@@ -114,7 +119,7 @@ def cross_validation(result: CrossValidation, *, ax: Axes | None = None) -> Axes
         describe({name: row[name] for name in names if name != along})
         for _, row in table.iterrows()
     ]
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for k, setting in enumerate(dict.fromkeys(others)):
         rows = [row for row in np.argsort(x, kind="stable") if others[row] == setting]
         entries[setting or "mean ± standard error"] = axes.errorbar(
@@ -127,9 +132,8 @@ def cross_validation(result: CrossValidation, *, ax: Axes | None = None) -> Axes
             **style.series_look(k),
         )
     best = result.best_row
-    entries["best"] = axes.scatter(
-        x[best], mean[best], s=220, label="best", **style.RING | {"linewidths": 1.8}
-    )
+    bold_ring: Look = style.RING | {"linewidths": 1.8}
+    entries["best"] = axes.scatter(x[best], mean[best], s=220, label="best", **bold_ring)
     failed = table["note"].str.startswith("No solution").to_numpy()
     if failed.any():
         (entries["no solution"],) = axes.plot(
@@ -143,7 +147,7 @@ def cross_validation(result: CrossValidation, *, ax: Axes | None = None) -> Axes
 
 
 def losses(
-    *chosen: Any,
+    *chosen: NamedOrOwnLoss,
     task: str | None = None,
     epsilon: float = 1.0,
     delta: float = 0.5,
@@ -171,9 +175,8 @@ def losses(
     >>> sf.plot.losses("epsilon_insensitive", "squared").get_xlabel()
     'residual, y − f(x)'
     """
-    chosen = (
-        tuple(chosen[0]) if len(chosen) == 1 and isinstance(chosen[0], list | tuple) else chosen
-    )
+    if len(chosen) == 1 and isinstance(chosen[0], list | tuple):
+        chosen = tuple(chosen[0])
     named = [loss for loss in chosen if not callable(loss)]
     task = task or (
         "regression" if named and all(n in RESIDUAL_LOSSES for n in named) else "classification"
@@ -188,16 +191,16 @@ def losses(
     axes = style.new_axes(ax, (8.6, 5))
     x = np.linspace(-3, 3, 601) * (1 if classify else max(epsilon, 1))
     y, f = (np.ones_like(x), x) if classify else (x, np.zeros_like(x))
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for k, loss in enumerate(chosen or (MARGIN_LOSSES if classify else RESIDUAL_LOSSES)):
         width = {} if callable(loss) else widths.get(loss, {})
         function = loss if callable(loss) else Loss(loss, **width)
         name = short(loss) + (f" ({describe(width)})" if width else "")
         name += f" #{k + 1}" * (name in entries)
-        values = function(y, cp.Constant(f)).value
-        if np.shape(values) != x.shape:
+        values = np.asarray(function(y, cp.Constant(f)).value)
+        if values.shape != x.shape:
             raise InputError(f"{name} must return the loss of each point, not their sum.")
-        look = style.series_look(k) | {"marker": "", "linewidth": 2.2}
+        look: Look = style.series_look(k) | {"marker": "", "linewidth": 2.2}
         (entries[name],) = axes.plot(x, values, label=name, **look)
     if classify:
         (entries["misclassification"],) = axes.plot(
@@ -209,7 +212,7 @@ def losses(
     return axes
 
 
-def _place(ax: Axes, values: list[Any]) -> np.ndarray:
+def _place(ax: Axes, values: Sequence[object]) -> np.ndarray:
     """Return where each value goes on the horizontal axis, and give that axis a fitting scale."""
     if all(is_number(value) and np.isfinite(value) for value in values):
         x = np.array(values, dtype=float)

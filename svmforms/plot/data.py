@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.formulations.hard_margin import hard_margin
+from svmforms.inputs.arrays import TableLike
 from svmforms.inputs.dataset import Dataset
 from svmforms.plot import style
 from svmforms.plot.points import draw_classes
@@ -18,7 +18,13 @@ from svmforms.studies.comparison import data_of
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all
 
 
-def scatter(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+def scatter(
+    data: Formulation | Fit | MulticlassFormulation | MulticlassFit | TableLike,
+    y: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    legend: bool = True,
+) -> Axes:
     """Draw the points of each class, and nothing else.
 
     More than two features are drawn on their first two principal components.
@@ -54,7 +60,7 @@ def scatter(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = 
     return axes
 
 
-def _classes_of(item: Any) -> Dataset:
+def _classes_of(item: object) -> Dataset:
     if isinstance(item, MulticlassFit | MulticlassFormulation):
         return item.data
     if isinstance(item, Formulation | Fit) and data_of(item).classes is not None:

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon
+from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, NotSeparableError
 from svmforms.formulations.closest_hulls import closest_hulls
 from svmforms.inputs import Features
-from svmforms.inputs.arrays import Matrix
+from svmforms.inputs.arrays import Matrix, TableLike
 from svmforms.plot import style
 from svmforms.plot.levels import levels_of
 from svmforms.plot.points import draw_classes
+from svmforms.plot.style import Entries, Look
 from svmforms.plot.view import View, view_of
 from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.studies.comparison import data_of
 
 
-def hulls(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+def hulls(
+    data: Formulation | Fit | TableLike,
+    y: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    legend: bool = True,
+) -> Axes:
     """Draw the classes' convex hulls, with their nearest points or else their overlap.
 
     Parameters
@@ -86,12 +92,11 @@ def hulls(data: Any, y: Any = None, *, ax: Axes | None = None, legend: bool = Tr
     return axes
 
 
-def _as_hulls(item: Any, y: Any) -> Formulation | Fit:
+def _as_hulls(item: Formulation | Fit | TableLike, y: ArrayLike | None) -> Formulation | Fit:
     """Return the problem of the closest hulls, on the item's data."""
     if y is not None:
         return closest_hulls(item, y)
-    data = data_of(item) if isinstance(item, Formulation | Fit) else None
-    if data is None or data.classes is None:
+    if not isinstance(item, Formulation | Fit) or (data := data_of(item)).classes is None:
         raise InputError(
             "hulls needs two classes. Pass a classifier's formulation or fit, or X and y."
         )
@@ -117,12 +122,12 @@ def _outline(view: View, chosen: np.ndarray) -> Matrix:
         return points[np.lexsort(points.T)[[0, -1]]]
 
 
-def _draw_nearest(ax: Axes, view: View, fit: ClassifierFit) -> dict[str, Any]:
+def _draw_nearest(ax: Axes, view: View, fit: ClassifierFit) -> Entries:
     sides = [fit.alpha * (fit.data.y == code) for code in (-1, 1)]
     ends = np.array([weights @ view.points / weights.sum() for weights in sides])
     if view.rows is not None:
         ends[:, 1] = 0.5
-    look = {
+    look: Look = {
         "color": style.COLOURS[4],
         "linewidth": 2.5,
         "marker": "D",

@@ -86,11 +86,11 @@ def levels_of(fit: ClassifierFit, view: View) -> Straight | Curved:
 
 
 def on_grid(
-    function: Callable[[Matrix], Any], view: View, steps: int = 240
-) -> tuple[Matrix, Matrix, Any]:
+    function: Callable[[Matrix], np.ndarray], view: View, steps: int = 240
+) -> tuple[Matrix, Matrix, np.ndarray]:
     """Evaluate a function of the features across the frame."""
 
-    def over(corners: Matrix) -> tuple[Matrix, Matrix, Any]:
+    def over(corners: Matrix) -> tuple[Matrix, Matrix, np.ndarray]:
         u, v = np.meshgrid(*np.linspace(corners[0], corners[1], steps).T)
         with np.errstate(all="ignore"):
             values = function(view.features(np.column_stack([u.ravel(), v.ravel()])))

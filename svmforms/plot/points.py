@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
@@ -13,6 +14,7 @@ from svmforms.inputs.arrays import Indices, Labels, Matrix
 from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import title
 from svmforms.plot import style
+from svmforms.plot.style import Entries, Look
 from svmforms.results.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, Fit
 
 
@@ -29,30 +31,26 @@ def support_count(support: Indices, certified: bool) -> str:
     )
 
 
-def draw_support(ax: Axes, points: Matrix, support: Indices, size: float = 4.2) -> dict[str, Any]:
+def draw_support(ax: Axes, points: Matrix, support: Indices, size: float = 4.2) -> Entries:
     """Circle the support vectors, more faintly when there are many."""
-    look = style.RING | {"linewidths": 0.9 if len(support) < 80 else 0.5, "label": "support vector"}
-    return {
-        "support vector": ax.scatter(
-            *points[support].T, s=size * style.point_size(len(points)), **look
-        )
-    }
+    width = 0.9 if len(support) < style.CROWD else 0.5
+    look: Look = style.RING | {"linewidths": width, "label": "support vector"}
+    u, v = points[support].T
+    return {"support vector": ax.scatter(u, v, s=size * style.point_size(len(points)), **look)}
 
 
-def draw_classes(
-    ax: Axes, points: Matrix, data: Dataset, roles: Labels | None = None
-) -> dict[str, Any]:
+def draw_classes(ax: Axes, points: Matrix, data: Dataset, roles: Labels | None = None) -> Entries:
     """Draw the points. Shape and colour give the class, and the fill gives the role."""
     assert data.classes is not None
     size = style.point_size(len(points))
     roles = np.full(len(points), OUTSIDE) if roles is None else roles
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for k, name in enumerate(data.classes.tolist()):
         colour, marker = style.class_look(k)
         for role, look in _looks(colour).items():
             chosen = points[(data.target == name) & (roles == role)]
             if len(chosen):
-                ax.scatter(*chosen.T, s=size, marker=marker, zorder=3, label=role, **look)
+                _scatter(ax, chosen, s=size, marker=marker, zorder=3, label=role, **look)
         key = f"{data.target_name} = {name}"
         entries[key] = Line2D([], [], linestyle="", marker=marker, color=colour, markersize=7)
 
@@ -65,13 +63,18 @@ def draw_classes(
             )  # fmt: skip
     if MISCLASSIFIED in roles:
         wrong = points[roles == MISCLASSIFIED]
-        entries[MISCLASSIFIED] = ax.scatter(
-            *wrong.T, s=1.9 * size, marker="x", color=style.INK, linewidths=1.4, zorder=3.5
+        entries[MISCLASSIFIED] = _scatter(
+            ax, wrong, s=1.9 * size, marker="x", color=style.INK, linewidths=1.4, zorder=3.5
         )
     return entries
 
 
-def _looks(colour: str) -> dict[str, dict[str, Any]]:
+def _scatter(ax: Axes, points: Matrix, **look: Any) -> PathCollection:
+    """Draw points of two coordinates on flat axes, or of three on axes in space."""
+    return ax.scatter(*points.T, **look)
+
+
+def _looks(colour: str) -> dict[str, Look]:
     return {
         OUTSIDE: {"facecolors": to_rgba(colour, 0.7), "edgecolors": "none"},
         ON: {"facecolors": style.INK, "edgecolors": colour, "linewidths": 1.2},

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -11,6 +9,7 @@ from svmforms.inputs.parameters import title
 from svmforms.plot import style
 from svmforms.plot.levels import on_grid
 from svmforms.plot.points import draw_classes, draw_support, support_count
+from svmforms.plot.style import Entries
 from svmforms.plot.view import view_of
 from svmforms.results.fit import MISCLASSIFIED, OUTSIDE
 from svmforms.studies.multiclass import MulticlassFit
@@ -18,7 +17,7 @@ from svmforms.studies.multiclass import MulticlassFit
 SLICE_NOTE = "regions are a slice through the mean"
 
 
-def draw_regions(ax: Axes, fit: MulticlassFit) -> dict[str, Any]:
+def draw_regions(ax: Axes, fit: MulticlassFit) -> Entries:
     """Draw one panel, and return the entries of its legend."""
     data, first = fit.data, fit.fits[0]
     view = view_of(data)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -11,9 +9,10 @@ from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.plot import style
 from svmforms.plot.points import draw_support, heading
+from svmforms.plot.style import Entries, Look
 from svmforms.results.fit import INSIDE_TUBE, ON_TUBE, OUTSIDE_TUBE, Fit, RegressorFit
 
-LOOKS: dict[str, dict[str, Any]] = {
+LOOKS: dict[str, Look] = {
     INSIDE_TUBE: {"color": style.COLOURS[0], "marker": "o"},
     ON_TUBE: {"color": style.INK, "marker": "s"},
     OUTSIDE_TUBE: {"color": style.COLOURS[1], "marker": "^"},
@@ -52,7 +51,7 @@ def tube(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True)
     return axes
 
 
-def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
+def draw_tube(ax: Axes, fit: RegressorFit) -> Entries:
     """Draw one panel, and return the entries of its legend."""
     data = fit.data
     y, fitted = data.target, fit.predict(data.features.values)
@@ -61,7 +60,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     grid, curve = fitted_curve(fit, x) if single else (_span(x), _span(x))
     half = float(fit.epsilon * data.y_scaling.sd)
 
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     size, roles = 0.7 * style.point_size(len(y)), fit.roles
     for role, look in LOOKS.items():
         if role in roles:
@@ -70,7 +69,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
                 x[chosen], y[chosen], s=size, linewidths=0, zorder=3, label=role, **look
             )
     entries |= draw_support(ax, np.column_stack([x, y]), fit.support, size=2.8)
-    on_top = {"zorder": 5}
+    on_top: Look = {"zorder": 5}
     (entries["fit"],) = ax.plot(grid, curve, label="fit", **style.CENTRE_LINE | on_top)
     if half > 0:
         ax.fill_between(grid, curve - half, curve + half, color=style.BAND, linewidth=0, zorder=0)
@@ -79,7 +78,7 @@ def draw_tube(ax: Axes, fit: RegressorFit) -> dict[str, Any]:
     outside = roles == OUTSIDE_TUBE
     if outside.any():
         edge = fitted + half * np.sign(y - fitted)
-        faint = {"linewidth": 0.9 if outside.sum() < 80 else 0.5, "alpha": 0.7}
+        faint: Look = {"linewidth": 0.9 if outside.sum() < style.CROWD else 0.5, "alpha": 0.7}
         entries["slack"] = ax.vlines(
             x[outside], edge[outside], y[outside], label="slack", **style.SLACK_LINE | faint
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,11 +22,15 @@ from svmforms.plot.levels import levels_of
 from svmforms.plot.points import draw_classes
 from svmforms.plot.regions import SLICE_NOTE, draw_regions
 from svmforms.plot.regression import draw_tube, fitted_curve
+from svmforms.plot.style import Entries, Look
 from svmforms.plot.view import view_of
 from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
 from svmforms.studies.common_scale import common_scale
 from svmforms.studies.comparison import Comparison, attempt, data_of, gather, row_names
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation
+
+#: What one panel can show.
+Drawable = Fit | Formulation | MulticlassFit | MulticlassFormulation
 
 
 class _ShownOnce(Figure):
@@ -40,7 +43,7 @@ class _ShownOnce(Figure):
 
 
 def side_by_side(
-    *fits: Fit | Formulation | Comparison,
+    *fits: Drawable | Comparison,
     columns: int | None = None,
     labels: Sequence[str] | None = None,
 ) -> Figure:
@@ -66,10 +69,12 @@ def side_by_side(
     >>> len(figure.axes)
     2
     """
-    many = MulticlassFit | MulticlassFormulation
-    items: list[Any] = []
+    items: list[Drawable] = []
     for given in fits or gather(()):
-        items += [given] if isinstance(given, many) else gather((given,))
+        if isinstance(given, MulticlassFit | MulticlassFormulation):
+            items.append(given)
+        else:
+            items += gather((given,))
     names = None if labels is None else _checked(labels, len(items))
     if columns is None:
         columns = math.ceil(len(items) / math.ceil(len(items) / 4))
@@ -79,7 +84,7 @@ def side_by_side(
         layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.08),
         FigureClass=_ShownOnce,
     )
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for position, item in enumerate(items, start=1):
         ax = figure.add_subplot(rows, columns, position)
         entries |= _draw_panel(ax, item)
@@ -139,8 +144,13 @@ def overlay(
             "Regression lines share axes only with one feature. Use sf.plot.side_by_side."
         )
     axes = style.new_axes(ax, (9.6, 5.4))
-    draw = _overlay_boundaries if isinstance(first, ClassifierFit) else _overlay_lines
-    style.panel_legend(axes, draw(axes, named, margins), beside=ax is None)
+    if isinstance(first, ClassifierFit):
+        classifiers = {name: style.solved(fit, ClassifierFit) for name, fit in named.items()}
+        entries = _overlay_boundaries(axes, classifiers, margins)
+    else:
+        regressors = {name: style.solved(fit, RegressorFit) for name, fit in named.items()}
+        entries = _overlay_lines(axes, regressors, margins)
+    style.panel_legend(axes, entries, beside=ax is None)
     return axes
 
 
@@ -179,7 +189,7 @@ def coefficients(
     height = min(20, 2 + len(features) * (0.12 + 0.11 * len(rows)))
     axes = style.new_axes(ax, (9.6, height))
     thickness = 0.8 / len(rows)
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     zeros: list[float] = []
     for k, (name, row) in enumerate(zip(named, rows, strict=True)):
         values = np.array([row.get(f"beta[{feature}]", np.nan) for feature in features])
@@ -208,7 +218,7 @@ def coefficients(
     return axes
 
 
-def _draw_panel(ax: Axes, item: Any) -> dict[str, Any]:
+def _draw_panel(ax: Axes, item: Drawable) -> Entries:
     if isinstance(item, MulticlassFit | MulticlassFormulation):
         return draw_regions(ax, item if isinstance(item, MulticlassFit) else item.solve())
     fit, note = attempt(item)
@@ -227,14 +237,16 @@ def _rename(ax: Axes, name: str) -> None:
     ax.title.set_text("\n".join([name, *kept]))
 
 
-def _checked(labels: Any, count: int) -> list[str]:
+def _checked(labels: Sequence[str], count: int) -> list[str]:
     names = [str(each) for each in labels] if np.ndim(labels) == 1 else [str(labels)]
     if len(names) != count or len(set(names)) != count:
         raise InputError(f"labels must give each fit a name of its own: a list of {count}.")
     return names
 
 
-def _named_fits(items: tuple[Any, ...], labels: Sequence[str] | None) -> dict[str, Any]:
+def _named_fits(
+    items: tuple[Fit | Formulation | Comparison, ...], labels: Sequence[str] | None
+) -> dict[str, Fit]:
     """Solve the items, and give each a name of its own for the legend."""
     fits = [style.solved(item, Fit) for item in gather(items)]
     names = _default_names(fits) if labels is None else _checked(labels, len(fits))
@@ -253,7 +265,7 @@ def _default_names(fits: list[Fit]) -> list[str]:
     return names
 
 
-def _line_look(position: int, count: int) -> dict[str, Any]:
+def _line_look(position: int, count: int) -> Look:
     """Give earlier lines more width, so that they show beneath later ones in the same place."""
     colours = [style.COLOURS[k] for k in (6, 4, 2, 3, 5, 7)]  # none that a class has
     return {
@@ -263,7 +275,7 @@ def _line_look(position: int, count: int) -> dict[str, Any]:
     }
 
 
-def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool) -> dict[str, Any]:
+def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool) -> Entries:
     data = max((fit.data for fit in fits.values()), key=lambda each: len(each.y))
     many_features = len(data.features.names) > 2
     if many_features and not all(fit.is_straight for fit in fits.values()):
@@ -294,7 +306,7 @@ def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool)
     return entries
 
 
-def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> dict[str, Any]:
+def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> Entries:
     data = max((fit.data for fit in fits.values()), key=lambda each: len(each.y))
     x = data.features.values[:, 0]
     ax.scatter(
@@ -305,18 +317,19 @@ def _overlay_lines(ax: Axes, fits: dict[str, RegressorFit], margins: bool) -> di
         alpha=0.5,
         linewidths=0,
     )
-    entries: dict[str, Any] = {}
+    entries: Entries = {}
     for k, (name, fit) in enumerate(fits.items()):
         look, (grid, curve) = _line_look(k, len(fits)), fitted_curve(fit, x)
         (entries[name],) = ax.plot(grid, curve, label=name, **look)
         half = fit.epsilon * fit.data.y_scaling.sd
+        thin: Look = look | {"linewidth": 0.9}
         for shift in (-half, half) if margins else ():
-            ax.plot(grid, curve + shift, **look | {"linewidth": 0.9})
+            ax.plot(grid, curve + shift, **thin)
     style.label(ax, data.features.names[0], data.target_name)
     return entries
 
 
-def _draw_failure(ax: Axes, form: Formulation, reason: str) -> None:
+def _draw_failure(ax: Axes, form: Formulation | Fit, reason: str) -> None:
     data, heading = data_of(form), f"{title(form.name, form.parameters)}\nno solution"
     if data.classes is None:
         ax.set_axis_off()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
+from mpl_toolkits.mplot3d import Axes3D
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from svmforms.builder.formulation import Formulation
@@ -17,16 +17,17 @@ from svmforms.errors import InputError
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.points import draw_classes, heading
+from svmforms.plot.style import Entries, Look
 from svmforms.results.fit import ClassifierFit, Fit
 
 #: The corners of the unit cube, and its twelve edges as pairs of them.
 CORNERS = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
 EDGES = [(a, b) for a, b in itertools.combinations(CORNERS, 2) if np.sum(a != b) == 1]
 ELEVATION = 12  # degrees
-SHEET: dict[str, Any] = {"facecolor": to_rgba(style.GREY, 0.25), "edgecolor": style.INK}
+SHEET: Look = {"facecolor": to_rgba(style.GREY, 0.25), "edgecolor": style.INK}
 
 
-def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes3D:
     """Draw a classifier with three coefficients, as a plane among its points.
 
     With a basis, the axes are its three columns: the space in which the boundary is flat. The
@@ -42,7 +43,7 @@ def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool 
 
     Returns
     -------
-    Axes
+    Axes3D
 
     Examples
     --------
@@ -56,16 +57,16 @@ def boundary_3d(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool 
             "boundary_3d needs three features, or a basis of three columns, and no kernel. "
             "Draw any other classifier with sf.plot.boundary."
         )
-    if ax is not None and ax.name != "3d":
-        raise InputError('These axes are flat. Make them with projection="3d".')
     axes = ax or plt.figure(figsize=(8.4, 5.8)).add_axes((0, 0.04, 0.74, 0.86), projection="3d")
+    if not isinstance(axes, Axes3D):
+        raise InputError('These axes are flat. Make them with projection="3d".')
     entries = draw_in_space(axes, solved)
     if legend:
         style.panel_legend(axes, entries, beside=ax is None)
     return axes
 
 
-def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
+def draw_in_space(ax: Axes3D, fit: ClassifierFit) -> Entries:
     """Draw one panel, and return the entries of its legend."""
     data = fit.data
     points = data.x_scaling.undo(data.X)
@@ -73,7 +74,7 @@ def draw_in_space(ax: Any, fit: ClassifierFit) -> dict[str, Any]:
     low, size = points.min(axis=0) - 0.05 * span, 1.1 * span
     entries = draw_classes(ax, points, data)
     for collection in ax.collections:
-        collection.set_depthshade(False)
+        collection.set(depthshade=False)
 
     # On the unit cube that stands for the frame, f = height + slope·place.
     height = fit.f(data.x_scaling.apply(low)[None])[0]

@@ -7,13 +7,20 @@ import textwrap
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from svmforms.errors import InputError
 from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.studies.comparison import gather
+
+#: Keyword arguments for one of matplotlib's drawing methods.
+Look = dict[str, Any]
+#: The entries of a legend: each label, with what is drawn beside it.
+Entries = dict[str, Artist | Container]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shape, fill or dashes
 # always repeat what colour says, for grey print.
@@ -23,18 +30,21 @@ DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)), (0, (3, 4)), (0, (
 HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "ooo", "+++")
 INK, GREY, BAND = "#111111", "#555555", "#EDEDED"
 
-CENTRE_LINE: dict[str, Any] = {"color": INK, "linewidth": 2.0, "zorder": 2}
-EDGE_LINE: dict[str, Any] = {"color": INK, "linewidth": 1.1, "linestyle": (0, (5, 3)), "zorder": 2}
-SLACK_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "zorder": 1.5}
-RING: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.9, "zorder": 4}
+CENTRE_LINE: Look = {"color": INK, "linewidth": 2.0, "zorder": 2}
+EDGE_LINE: Look = {"color": INK, "linewidth": 1.1, "linestyle": (0, (5, 3)), "zorder": 2}
+SLACK_LINE: Look = {"color": GREY, "linewidth": 0.9, "zorder": 1.5}
+RING: Look = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.9, "zorder": 4}
+
+#: From this many on, rings and slack lines overlap, so they are drawn thinner.
+CROWD = 80
 
 #: For any text that may hold the user's names, which neither mathtext nor TeX must read.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+LITERAL: Look = {"parse_math": False, "usetex": False}
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
 
-def solved(item: Any, kind: type[AnyFit]) -> AnyFit:
+def solved(item: object, kind: type[AnyFit]) -> AnyFit:
     """Return the fit of one formulation or fit, which must be of this kind."""
     first, *others = gather((item,))
     if others:
@@ -70,7 +80,7 @@ def class_look(position: int) -> tuple[str, str]:
     ]
 
 
-def series_look(position: int) -> dict[str, Any]:
+def series_look(position: int) -> Look:
     """Return the look of one among several curves."""
     colour, marker = class_look(position)
     return {"color": colour, "marker": marker, "linestyle": DASHES[position % len(DASHES)]}
@@ -86,15 +96,17 @@ def label(ax: Axes, x: str, y: str, title: str | None = None) -> None:
         ax.set_title("\n".join([wrapped, *facts]), **LITERAL)
 
 
-def add_legend(owner: Axes | Figure, entries: dict[str, Any], **place: Any) -> None:
+def add_legend(owner: Axes | Figure, entries: Entries, **place: Any) -> None:
     """Add a legend of these labels and handles."""
     # The words go in afterwards, as matplotlib before 3.10 drops a label that starts with "_".
-    legend = owner.legend(list(entries.values()), ["label"] * len(entries), **place)
+    handles, labels = list(entries.values()), ["label"] * len(entries)
+    # Figure.legend is annotated without containers, such as a set of bars, but it takes them.
+    legend = owner.legend(handles, labels, **place)  # type: ignore[arg-type]
     for text, words in zip(legend.get_texts(), entries, strict=True):
         text.set(text=textwrap.fill(words, 38, break_long_words=False), **LITERAL)
 
 
-def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
+def legend_below(figure: Figure, entries: Entries) -> None:
     """Put one legend under all the panels, in as few rows as fit, and of even length."""
     most = max(1, int(figure.get_figwidth() * 5.5 / plt.rcParams["font.size"]))
     columns = math.ceil(len(entries) / math.ceil(len(entries) / most))
@@ -102,7 +114,7 @@ def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
     add_legend(figure, entries, frameon=False, fontsize="large", **place)
 
 
-def panel_legend(ax: Axes, entries: dict[str, Any], beside: bool) -> None:
+def panel_legend(ax: Axes, entries: Entries, beside: bool) -> None:
     """Put the legend beside a figure of ours, or inside the user's axes."""
     if beside:
         add_legend(

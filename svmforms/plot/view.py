@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +25,7 @@ class View:
     axes: Matrix
     unit: Vector
     names: tuple[str, str]
-    rows: tuple[Any, ...] | None = None  # With one feature, each class has a row to itself.
+    rows: tuple[object, ...] | None = None  # With one feature, each class has a row to itself.
 
     def features(self, places: Matrix) -> Matrix:
         """Return the rows of X, in the user's units, that lie at these places."""

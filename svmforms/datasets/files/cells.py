@@ -173,7 +173,7 @@ def _sheet_cells(book: pd.ExcelFile, name: str, rows: int | None = None) -> pd.D
     return cells.map(_text_or_number).astype(object)
 
 
-def _text_or_number(cell: Any) -> Any:
+def _text_or_number(cell: Any) -> str | float:
     if cell != cell:
         return "#N/A"  # pandas gives NaN for any of Excel's errors.
     return cell if type(cell) in (int, float) else str(cell)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from svmforms.datasets.files.numerals import is_number
 from svmforms.inputs.wording import loosely
@@ -11,15 +10,15 @@ from svmforms.inputs.wording import loosely
 #: How many rows are searched for the header, and sampled for the file's form.
 TOP = 100
 
-Row = Sequence[Any]
+Row = Sequence[object]
 
 
-def name_key(cell: Any) -> str:
+def name_key(cell: object) -> str:
     """Return a column's name in the form in which names are compared. numpy puts a # first."""
     return loosely(str(cell)).lstrip("#")
 
 
-def filled(row: Row) -> list[Any]:
+def filled(row: Row) -> list[object]:
     """Return the cells of a row that have something in them."""
     return [cell for cell in row if cell is not None and str(cell).strip()]
 

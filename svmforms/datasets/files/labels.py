@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from svmforms.inputs.wording import listing, look_alikes, loosely, tidy
 CODE = re.compile(r"0\d+")
 
 
-def label_key(label: Any) -> Any:
+def label_key(label: str | float) -> str | float:
     """Return what is the same for all the ways of writing one label."""
     value = to_number(label, ".") if is_number(label) else np.nan
     return loosely(str(label)) if np.isnan(value) else value

@@ -41,7 +41,7 @@ TO_PYTHON = {
 TWO_WAYS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def to_number(cell: Any, decimal: str) -> float:
+def to_number(cell: str | float, decimal: str) -> float:
     """Return a cell's value, or NaN. Python's `float` gives the nearest double, exactly."""
     if not isinstance(cell, str):
         return float(cell)
@@ -71,24 +71,24 @@ def bare(cell: str) -> str:
     return re.sub(rf"^([-−]?)[{''.join(UNITS)}]\s?|\s?[{''.join(UNITS)}]$", r"\1", cell, count=1)
 
 
-def is_number(cell: Any) -> bool:
+def is_number(cell: object) -> bool:
     """Say whether a cell is a number in some country."""
     if not isinstance(cell, str):
         return cell is not None
     return any(numeral.fullmatch(bare(cell.strip())) for numeral in NUMERAL.values())
 
 
-def is_missing(cell: Any) -> bool:
+def is_missing(cell: object) -> bool:
     """Say whether a cell stands for no value."""
     return isinstance(cell, str) and MISSING.fullmatch(cell.lower()) is not None
 
 
-def reads_two_ways(cell: Any) -> bool:
+def reads_two_ways(cell: object) -> bool:
     """Say whether a cell's value depends on which mark is the decimal one."""
     return isinstance(cell, str) and TWO_WAYS.fullmatch(bare(cell)) is not None
 
 
-def decimal_mark(cells: Iterable[Any]) -> str | None:
+def decimal_mark(cells: Iterable[object]) -> str | None:
     """Return the decimal mark that most cells call for, or None if none of them tells."""
     marked = (
         bare(cell) for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)

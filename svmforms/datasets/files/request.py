@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from svmforms.errors import InputError
 
@@ -29,7 +28,7 @@ class Request:
     numeric_target: bool = False
     command_line: bool = False
 
-    def option(self, name: str, value: Any = None) -> str:
+    def option(self, name: str, value: object = None) -> str:
         """Write an option, or just its name, as this user would type it."""
         if not self.command_line:
             return f"{name}=[...]" if value is None else f"{name}={value!r}"
@@ -61,7 +60,7 @@ class Request:
         return InputError(f"{', '.join(place)}: {message}")
 
 
-def quoted(cell: Any) -> str:
+def quoted(cell: object) -> str:
     """Quote a cell for a message, or the start of a long one."""
     text = str(cell).strip()
     return repr(text if len(text) <= 40 else text[:40] + "…")

@@ -13,6 +13,7 @@ import random
 import sys
 import types
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class _Shell:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
 
-    def run_line_magic(self, name: str, line: str) -> Any:
+    def run_line_magic(self, name: str, line: str) -> object:
         if name != "time":
             return None
         try:
@@ -39,7 +40,7 @@ class _Shell:
             code = compile(line, "<submission, %time>", "exec")
         return eval(code, self._namespace, sys._getframe(1).f_locals)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *args, **kwargs: None
 
 
@@ -74,7 +75,7 @@ class _Script:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._flags = 0
-        self._modules: dict[str, Any] = {}
+        self._modules: dict[str, types.ModuleType] = {}
 
     def run(self, step: dict[str, Any]) -> dict[str, Any]:
         try:

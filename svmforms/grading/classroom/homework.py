@@ -9,6 +9,7 @@ import math
 import re
 import tomllib
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ from svmforms.inputs.wording import listing, tidy
 
 FORMAT = 1
 REQUIRED = object()
+
+#: Says whether a key may have this value.
+Test = Callable[[object], bool]
 
 #: What a word processor, a web page or habit puts into a line that TOML then refuses.
 SLIPS = {
@@ -34,28 +38,28 @@ SLIPS = {
 SWALLOWED = re.compile(r"[\b\f\r]|\t(au|ext|frac|heta|ilde|imes|op)|\$[^$\s]*\n(u|e|eq|abla)\b")
 
 
-def _is_text(value: Any) -> bool:
+def _is_text(value: object) -> bool:
     return isinstance(value, str) and bool(value.strip())
 
 
-def _is_name(value: Any) -> bool:
+def _is_name(value: object) -> bool:
     return isinstance(value, str) and value.isidentifier() and not keyword.iskeyword(value)
 
 
-def _are_modules(value: Any) -> bool:
+def _are_modules(value: object) -> bool:
     return isinstance(value, list) and all(
         _is_text(m) and all(map(_is_name, m.split("."))) for m in value
     )
 
 
-def _between(low: float, high: float, whole: bool = False) -> Any:
+def _between(low: float, high: float, whole: bool = False) -> Test:
     return lambda value: (
         is_number(value) and low <= value <= high and not (whole and isinstance(value, float))
     )
 
 
 #: For each key: its default, its test, and what it must be.
-HOMEWORK_KEYS: dict[str, tuple[Any, Any, str]] = {
+HOMEWORK_KEYS: dict[str, tuple[object, Test, str]] = {
     "format": (
         FORMAT,
         _between(1, FORMAT, whole=True),
@@ -66,11 +70,11 @@ HOMEWORK_KEYS: dict[str, tuple[Any, Any, str]] = {
     "memory": (700, _between(400, 1e6, whole=True), "a whole number of megabytes, 400 or more"),
     "question": (
         REQUIRED,
-        lambda v: isinstance(v, list) and v and all(isinstance(q, dict) for q in v),
+        lambda v: isinstance(v, list) and bool(v) and all(isinstance(q, dict) for q in v),
         "one or more [[question]] tables",
     ),
 }
-QUESTION_KEYS: dict[str, tuple[Any, Any, str]] = {
+QUESTION_KEYS: dict[str, tuple[object, Test, str]] = {
     "name": (REQUIRED, _is_text, "text in quotes"),
     "function": (REQUIRED, _is_name, "the name of a Python function"),
     "formulation": (REQUIRED, _is_text, 'a builder\'s name, such as "soft_margin"'),
@@ -176,7 +180,7 @@ def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
 
 
 def _checked(
-    table: dict[str, Any], keys: dict[str, tuple[Any, Any, str]], place: str
+    table: dict[str, Any], keys: dict[str, tuple[object, Test, str]], place: str
 ) -> dict[str, Any]:
     for key, value in table.items():
         if key not in keys:

@@ -50,7 +50,7 @@ def grade_submission(
     # A step that hangs or crashes ends its process. The next one runs all but that step.
     while len(answers) < len(questions):
         wary = len(stopped) >= MOST_STOPS
-        steps: list[Any] = [
+        steps: list[Statement | int] = [
             s for s in statements if s not in stopped and (not wary or DEFINITION.match(s.code))
         ]
         steps = steps if len(stopped) < 2 * MOST_STOPS else []
@@ -139,7 +139,7 @@ def _record(
 
 
 def _question_step(question: Question, cases: Cases) -> dict[str, Any]:
-    def plain(case: Case) -> tuple[Any, Any, dict[str, Any]]:
+    def plain(case: Case) -> tuple[list[list[float]], list[float], dict[str, Any]]:
         kernel = (
             {"kernel": getattr(case.kernel, "gamma", None)} if "kernel" in case.arguments else {}
         )

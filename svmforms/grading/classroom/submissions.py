@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO
 
 from svmforms.errors import InputError
 
@@ -56,7 +56,7 @@ def find_submissions(place: Path) -> tuple[list[Submission], list[str]]:
     return [_only(found) for _, found in sorted(by_student.items())], ignored
 
 
-def _files(place: Path) -> Iterator[tuple[str, Any]]:
+def _files(place: Path) -> Iterator[tuple[str, Path | _Member]]:
     if place.is_dir():
         files = sorted(path for path in place.rglob("*") if path.is_file())
         yield from ((path.relative_to(place).as_posix(), path) for path in files)
@@ -77,11 +77,11 @@ class _Member:
     archive: zipfile.ZipFile
     member: zipfile.ZipInfo
 
-    def open(self, mode: str) -> Any:
+    def open(self, mode: str) -> IO[bytes]:
         return self.archive.open(self.member)
 
 
-def _read(student: str, name: str, file: Any) -> Submission:
+def _read(student: str, name: str, file: Path | _Member) -> Submission:
     if isinstance(file, Path) and file.is_symlink():  # It could point at the solution.
         return Submission(student, name, trouble=f"{name} is a link. Put the file itself there.")
     with (

@@ -24,7 +24,7 @@ def fit_soft_margin(X: np.ndarray, y: np.ndarray, C: float) -> tuple[np.ndarray,
     w, b, slack = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     objective = cp.Minimize(cp.sum_squares(w) / 2 + C * cp.sum(slack))
     cp.Problem(objective, [cp.multiply(y, X @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
-    return w.value, b.value
+    return np.asarray(w.value), np.asarray(b.value).item()
 
 
 def fit_lasso(X: np.ndarray, y: np.ndarray, lam: float) -> cp.Problem:
@@ -40,7 +40,7 @@ def fit_dual(X: np.ndarray, y: np.ndarray, C: float, kernel: Callable) -> np.nda
     Q = cp.psd_wrap(np.outer(y, y) * kernel(X, X))
     objective = cp.Maximize(cp.sum(alpha) - cp.quad_form(alpha, Q) / 2)
     cp.Problem(objective, [alpha <= C, y @ alpha == 0]).solve(solver=cp.CLARABEL)
-    return alpha.value
+    return np.asarray(alpha.value)
 
 
 def fit_svr(X: np.ndarray, y: np.ndarray, epsilon: float, lam: float) -> cp.Problem:
