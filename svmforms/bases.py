@@ -58,7 +58,9 @@ class _Polynomial(_Basis):
         powers = exponents(len(features.names), self.degree, lowest=1)
         names = [
             "*".join(
-                name + f"^{k}" * (k > 1) for name, k in zip(features.names, row, strict=True) if k
+                f"{name}^{k}" if k > 1 else name
+                for name, k in zip(features.names, row, strict=True)
+                if k
             )
             for row in powers.tolist()
         ]

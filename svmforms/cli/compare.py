@@ -122,7 +122,8 @@ def _two_classes(y: pd.Series, positive: str | None, request: Request | None) ->
         remedy = "Include the rows of a second class"
         if len(labels) > 2:
             remedy = f"Choose two, as in {request.option('classes', labels[:2])}"
-            remedy += ", or add --regression if it is a measurement" * (y.dtype.kind in "if")
+            if y.dtype.kind in "if":
+                remedy += ", or add --regression if it is a measurement"
         found = f"there is only one class, {labels[0]!r}"
         found = found if len(labels) == 1 else f"there are {len(labels)} values ({listing(labels)})"
         raise request.error(f"{found}, but a classifier separates two. {remedy}.", column=y.name)

@@ -107,7 +107,7 @@ def run(options: argparse.Namespace) -> None:
         )
         warnings += unmatched
     exposed = sum(not result.sandboxed for result in results)
-    unsafe = [f"{exposed} submission(s) ran without a sandbox."] * bool(exposed)
+    unsafe = [f"{exposed} submission(s) ran without a sandbox."] if exposed else []
     written["summary.html"] = pages.summary_page(homework, results, warnings + unsafe)
     for name, text in written.items():
         write_whole(out / name, text)

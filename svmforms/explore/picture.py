@@ -53,7 +53,9 @@ def title_of(scene: Scene, position: int) -> str:
 
 def status_of(scene: Scene) -> str:
     """Say how many points there are, and whether a line separates them."""
-    count = _counted(len(scene.points), "point") + ", standardised" * scene.data.standardized
+    count = _counted(len(scene.points), "point")
+    if scene.data.standardized:
+        count += ", standardised"
     if not scene.has_both_classes:
         return f"{count}. There is nothing to separate."
     if lowest := scene.budgets()[0]:
@@ -121,4 +123,4 @@ def _numbers(values: np.ndarray) -> list[float | None]:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

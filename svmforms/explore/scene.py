@@ -115,10 +115,12 @@ class Scene:
     def slide(self, values: Mapping[str, object]) -> None:
         """Move sliders: all of them, or none if one value cannot be used."""
         for name in values.keys() - self.sliders.keys():
-            remedy = f"Choose from {listing(self.sliders)}." * bool(self.sliders)
-            raise InputError(
-                f"There is no slider for {name}. {remedy or 'These panels have none.'}"
+            remedy = (
+                f"Choose from {listing(self.sliders)}."
+                if self.sliders
+                else "These panels have none."
             )
+            raise InputError(f"There is no slider for {name}. {remedy}")
         self.values |= {name: self.sliders[name].check(name, values[name]) for name in values}
 
     def remember(self) -> None:

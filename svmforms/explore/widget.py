@@ -205,7 +205,7 @@ class Explorer(anywidget.AnyWidget):
         with self._lock:
             lines = [f"Explorer of {status_of(self._scene)}"]
             for position, result in enumerate(self._scene.results()):
-                trouble = f": {result.headline}" * bool(result.headline)
+                trouble = f": {result.headline}" if result.headline else ""
                 lines.append(f"  {title_of(self._scene, position)}{trouble}")
         return "\n".join(lines)
 

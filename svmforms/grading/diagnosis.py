@@ -85,7 +85,8 @@ def _matches(
         if not misfits:
             return []
     # An n × n expression in the student's problem tells broadcasting from its look-alikes.
-    doubt = 1.0 * (("broadcast-labels" in names) != attempts[0].answer.has_square)
+    broadcasts = "broadcast-labels" in names
+    doubt = 0.0 if broadcasts == attempts[0].answer.has_square else 1.0
     return [
         (
             sum(not m <= 1 for m in fits),
@@ -105,7 +106,7 @@ def _of_the_intercept(attempts: list[Attempt]) -> list[str]:
         return ["not-finite"]
     if all(any(each.is_optimal_intercept(-b) for b in each.intercepts) for each in attempts):
         return ["flipped-intercept"]
-    return ["intercept-from-bound-vectors"] * all(map(_uses_bound_vectors, attempts))
+    return ["intercept-from-bound-vectors"] if all(map(_uses_bound_vectors, attempts)) else []
 
 
 def _uses_bound_vectors(attempt: Attempt) -> bool:

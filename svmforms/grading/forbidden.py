@@ -32,7 +32,8 @@ OUR_SOLVERS = [
 def watching(modules: Sequence[str], builders: bool) -> Iterator[list[str]]:
     """Yield a list that fills with the names of the forbidden things that are used."""
     used: list[str] = []
-    roots = tuple(f"{name}." for name in (*modules, *OUR_SOLVERS * builders))
+    watched = [*modules, *OUR_SOLVERS] if builders else modules
+    roots = tuple(f"{name}." for name in watched)
     real_import, previous = builtins.__import__, sys.getprofile()
 
     def note(module: object, caller: FrameType | None) -> None:

@@ -139,13 +139,13 @@ class Dual:
         """Judge an answer against the optimum."""
         unit = self.C if self.C < np.inf else max(np.abs(optimum).max(), 1e-12)
         total = self._signs @ alpha
+        largest, least = np.abs(alpha).max(), alpha.min()
+        below_zero = -least if self.epsilon is None else 0.0
+        imbalance = abs(total) / 3 if self.balanced else 0.0
         breaches = {
-            f"One α has size {np.abs(alpha).max():.4g}, above its bound {self.C:.4g}.": np.abs(
-                alpha
-            ).max()
-            - self.C,
-            f"One α is {alpha.min():.4g}, below 0.": -alpha.min() * (self.epsilon is None),
-            f"The signed α sum to {total:.4g}, not to 0.": abs(total) * self.balanced / 3,
+            f"One α has size {largest:.4g}, above its bound {self.C:.4g}.": largest - self.C,
+            f"One α is {least:.4g}, below 0.": below_zero,
+            f"The signed α sum to {total:.4g}, not to 0.": imbalance,
         }
         broken = max(breaches, key=lambda sentence: breaches[sentence])
         value, best = (_number(self._objective(cp.Constant(point))) for point in (alpha, optimum))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import html
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING
 
 from svmforms.grading.attempts import Attempt
@@ -97,13 +97,17 @@ class Report:
 
         return None if self._shown is None else draw(self._shown)
 
-    def __repr__(self) -> str:
-        return "\n".join(self._lines())
+    def html(self) -> str:
+        """Return the report as HTML, with its figure. This is what Jupyter shows.
 
-    def _repr_html_(self) -> str:
+        Examples
+        --------
+        >>> "not right yet" in grading.check(lambda X, y, C: 1 / 0, sf.soft_margin).html()
+        True
+        """
         from svmforms.grading.picture import as_image
 
-        heading, *lines = map(html.escape, self._lines())
+        heading, *lines = map(escape, self._lines())
         body = "".join(f'<p style="white-space: pre-wrap">{line}</p>' for line in lines)
         figure = self.figure()
         image = "" if figure is None else as_image(figure)
@@ -111,13 +115,18 @@ class Report:
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{heading}</b></p>{body}{image}</div>'
         )
 
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
     def _lines(self) -> list[str]:
         if self.passed:
             return [f"{self.formulation}: right, score 1"]
         lines = [f"{self.formulation}: not right yet, score {self.score:g}"]
         if self.mistakes:
             first, *others = self.mistakes
-            lines.append(
-                f"Mistake: {first}" + f" (also matches: {', '.join(others)})" * bool(others)
-            )
+            also = f" (also matches: {', '.join(others)})" if others else ""
+            lines.append(f"Mistake: {first}{also}")
         return [*lines, *self.evidence, f"Hint: {self.hint}"]

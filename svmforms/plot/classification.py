@@ -70,7 +70,7 @@ def draw_boundary(ax: Axes, fit: ClassifierFit) -> Entries:
     if fit.margin != np.inf:
         name = "hyperplane" if fit.is_straight else "boundary"
         handle = levels.draw(ax, 0, label=name, **style.CENTRE_LINE)
-        lines[name + " (out of view)" * (not levels.in_sight)] = handle
+        lines[name if levels.in_sight else f"{name} (out of view)"] = handle
         if fit.level:
             levels.shade(ax, fit.level)
             for level in (-fit.level, fit.level):

@@ -183,8 +183,9 @@ def losses(
     )
     require_name("task", task, tuple(TASKS))
     classify = task == "classification"
+    known = MARGIN_LOSSES + RESIDUAL_LOSSES if classify else RESIDUAL_LOSSES
     for name in named:
-        require_name("loss", name, MARGIN_LOSSES * classify + RESIDUAL_LOSSES)
+        require_name("loss", name, known)
     widths = {"epsilon_insensitive": {"epsilon": NON_NEGATIVE.check("epsilon", epsilon)}}
     widths["huberized_hinge"] = {"delta": POSITIVE.check("delta", delta)}
 
@@ -196,7 +197,8 @@ def losses(
         width = {} if callable(loss) else widths.get(loss, {})
         function = loss if callable(loss) else Loss(loss, **width)
         name = short(loss) + (f" ({describe(width)})" if width else "")
-        name += f" #{k + 1}" * (name in entries)
+        if name in entries:
+            name += f" #{k + 1}"
         values = np.asarray(function(y, cp.Constant(f)).value)
         if values.shape != x.shape:
             raise InputError(f"{name} must return the loss of each point, not their sum.")

@@ -123,7 +123,7 @@ def _outline(view: View, chosen: np.ndarray) -> Matrix:
 
 
 def _draw_nearest(ax: Axes, view: View, fit: ClassifierFit) -> Entries:
-    sides = [fit.alpha * (fit.data.y == code) for code in (-1, 1)]
+    sides = [np.where(fit.data.y == code, fit.alpha, 0) for code in (-1, 1)]
     ends = np.array([weights @ view.points / weights.sum() for weights in sides])
     if view.rows is not None:
         ends[:, 1] = 0.5

@@ -26,9 +26,8 @@ def heading(fit: Fit, measure: str) -> str:
 
 def support_count(support: Indices, certified: bool) -> str:
     """Count the support vectors, and warn of a fit that is not certified."""
-    return f"{len(support)} support vector{'s' * (len(support) != 1)}" + ", NOT certified" * (
-        not certified
-    )
+    count = "1 support vector" if len(support) == 1 else f"{len(support)} support vectors"
+    return count if certified else f"{count}, NOT certified"
 
 
 def draw_support(ax: Axes, points: Matrix, support: Indices, size: float = 4.2) -> Entries:

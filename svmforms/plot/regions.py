@@ -31,7 +31,7 @@ def draw_regions(ax: Axes, fit: MulticlassFit) -> Entries:
     wrong = fit.predict(data.features.values) != data.target
     entries = draw_classes(ax, view.points, data, np.where(wrong, MISCLASSIFIED, OUTSIDE))
     entries |= draw_support(ax, view.points, fit.support)
-    sliced = f"\n{SLICE_NOTE}" * (len(data.features.names) > 2)
+    sliced = f"\n{SLICE_NOTE}" if len(data.features.names) > 2 else ""
     count = support_count(fit.support, all(each.certificate.ok for each in fit.fits))
     view.frame(ax, f"{title(first.name, first.parameters)}\n{fit.name}, {count}{sliced}")
     return entries

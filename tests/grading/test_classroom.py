@@ -94,7 +94,7 @@ def test_trouble_costs_only_the_question_that_it_touches(graded, file):
     _, marks, mistake = CLASS[file]
     student = file.partition(".")[0]
     assert grades(graded)[student] == marks
-    assert record(graded, student)["marks"][0]["mistakes"] == [mistake] * bool(mistake)
+    assert record(graded, student)["marks"][0]["mistakes"] == ([mistake] if mistake else [])
 
 
 def test_feedback_and_the_summary_name_the_mistakes(graded):

@@ -19,7 +19,7 @@ def primal(formulation, mistake, as_problem, X, y, *parameters):
         weight = 29.0 if "budget" in formulation else 1.0
     if mistake == "parameter-inverted":
         weight = 1 / weight
-    y = (y > 0) * 1.0 if mistake == "zero-one-labels" else y
+    y = (y > 0).astype(float) if mistake == "zero-one-labels" else y
     f = X @ w + b
     margins = (
         cp.multiply(y[:, None], cp.reshape(f, (1, n), order="C"))
@@ -35,7 +35,9 @@ def primal(formulation, mistake, as_problem, X, y, *parameters):
     lasso = cp.sum_squares(v) if mistake == "wrong-penalty" else cp.norm1(v)
     total = {"mean-slack": cp.mean(e), "squared-hinge": cp.sum_squares(e)}.get(mistake, cp.sum(e))
     target = 0 if mistake == "zero-margin" else 1
-    constraints = [margins >= target - e] + [e >= 0] * (mistake != "negative-slack")
+    constraints = [margins >= target - e]
+    if mistake != "negative-slack":
+        constraints.append(e >= 0)
     if formulation == "svr":
         constraints[0] = cp.abs(y - f) <= epsilon * (0.5 if mistake == "tube-width" else 1) + e
     if formulation.endswith("_margin") and formulation != "soft_margin":
@@ -65,15 +67,15 @@ def svc(mistake, X, y, C, gamma):
     K = np.exp(
         -cdist(X, X, "sqeuclidean") * (0.5 / gamma**2 if mistake == "gamma-as-sigma" else gamma)
     )
-    y = (y > 0) * 1.0 if mistake == "zero-one-labels" else y
+    y = (y > 0).astype(float) if mistake == "zero-one-labels" else y
     a = cp.Variable(len(y), nonneg=True)
     Q = K if mistake == "missing-label-product" else np.outer(y, y) * K
     objective = cp.sum(a) - cp.quad_form(a, cp.psd_wrap(Q)) * (
         1 if mistake == "missing-half" else 0.5
     )
-    constraints = [a <= C] * (mistake != "missing-upper-bound") + [y @ a == 0] * (
-        mistake != "missing-equality"
-    )
+    constraints = [a <= C] if mistake != "missing-upper-bound" else []
+    if mistake != "missing-equality":
+        constraints.append(y @ a == 0)
     cp.Problem(cp.Maximize(objective), constraints).solve(solver=cp.CLARABEL)
     if mistake == "intercept-from-bound-vectors":
         return a.value, np.mean((y - K @ (a.value * y))[a.value > 1e-4])
@@ -85,10 +87,10 @@ def svr_dual(mistake, X, y, C, epsilon, kernel):
     epsilon *= 2 if mistake == "tube-width" else 1
     half = 1 if mistake == "missing-half" else 0.5
     objective = y @ a - epsilon * cp.norm1(a) - half * cp.quad_form(a, cp.psd_wrap(kernel(X, X)))
-    return cp.Problem(
-        cp.Maximize(objective),
-        [cp.abs(a) <= C] + [cp.sum(a) == 0] * (mistake != "missing-equality"),
-    )
+    constraints = [cp.abs(a) <= C]
+    if mistake != "missing-equality":
+        constraints.append(cp.sum(a) == 0)
+    return cp.Problem(cp.Maximize(objective), constraints)
 
 
 def the_lectures_own_form(X, y):

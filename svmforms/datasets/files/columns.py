@@ -50,7 +50,7 @@ def _positions(
         found = alike[name_key(name)]
         found = [j for j in found if names[j] == tidy(name)] or found
         if not found:
-            one_by_one = " Give the names one by one, not joined by commas." * ("," in name)
+            one_by_one = " Give the names one by one, not joined by commas." if "," in name else ""
             choices = listing([each for each in names if each], 20)
             raise request.error(f"no column is named {name!r}. Choose {choices}.{one_by_one}")
         if len(found) > 1 and not every:

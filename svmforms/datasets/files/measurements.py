@@ -81,8 +81,9 @@ def _not_a_number(
             f"one mark throughout; {request.option('decimal', other)} chooses the {MARKS[other]}"
         )
     elif name_key(cells.name) == name_key(request.target):
-        classes = f". If it is a class, name it in {request.option('classes')}"
-        advice = f"is not a number. Correct it{skip}{classes * (not request.numeric_target)}"
+        advice = f"is not a number. Correct it{skip}"
+        if not request.numeric_target:
+            advice += f". If it is a class, name it in {request.option('classes')}"
     elif some_are:
         advice = f"is not a plain, finite number. Correct it{skip}"
     else:

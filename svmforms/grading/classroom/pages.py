@@ -28,7 +28,7 @@ def feedback_page(homework: Homework, result: Result, reports: list[Report]) -> 
     body = [f"<p>Total: <b>{result.total:g} of {homework.points:g}</b></p>"]
     for mark, report in zip(result.marks, reports, strict=True):
         heading = f"{escape(mark.question)}: {mark.points:g} of {mark.out_of:g}"
-        body.append(f"<section><h2>{heading}</h2>{report._repr_html_()}</section>")
+        body.append(f"<section><h2>{heading}</h2>{report.html()}</section>")
     if result.notes:
         body.append(f"<section><h2>Code that did not run</h2>{_list(result.notes)}</section>")
     return _page(f"{homework.title}: {result.student}", body)

@@ -82,13 +82,7 @@ def _run(
 ) -> Statement | int | None:
     """Run the steps in one process, recording what they give. Return the one that ended it."""
     questions = homework.questions
-    longest = max(question.timeout for question in questions)
-    limits = [
-        questions[step].timeout
-        if isinstance(step, int)
-        else max(longest, IMPORT_SECONDS * step.code.startswith(("import ", "from ")))
-        for step in steps
-    ]
+    limits = [_seconds_for(step, homework) for step in steps]
     sent = [
         asdict(s) if isinstance(s, Statement) else _question_step(questions[s], cases[s])
         for s in steps
@@ -113,6 +107,15 @@ def _run(
                     answers[step] = [], [Answer(error.mistake, str(error))]
                 return step
     return None
+
+
+def _seconds_for(step: Statement | int, homework: Homework) -> float:
+    """Return a step's time limit. A statement gets as long as any question, and an import more."""
+    if isinstance(step, int):
+        return homework.questions[step].timeout
+    longest = max(question.timeout for question in homework.questions)
+    is_import = step.code.startswith(("import ", "from "))
+    return max(longest, IMPORT_SECONDS) if is_import else longest
 
 
 def _record(

@@ -105,7 +105,7 @@ def read_gradebook(
         raise InputError(
             f"{path} is not CSV in {encoding}. Export it as CSV, or name its --encoding."
         ) from None
-    start = "\ufeff" * text.startswith("\ufeff")
+    start = "\ufeff" if text.startswith("\ufeff") else ""
     text = text.removeprefix(start)
     delimiter, header = _find_header(path, text, id_column)
     rows = _rows(path, text, delimiter, header)

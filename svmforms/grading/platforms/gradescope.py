@@ -83,7 +83,7 @@ def run(root: Path) -> None:
                 "score": Mark.of(question, report).points,
                 "max_score": question.points,
                 "status": "passed" if report.passed else "failed",
-                "output": report._repr_html_(),
+                "output": report.html(),
                 "output_format": "html",
                 "visibility": "visible",
             }
