@@ -24,6 +24,8 @@ from svmforms.inputs.sizes import require_room
 __all__ = ["natural_spline", "polynomial"]
 
 MOST_COLUMNS = 10_000
+#: Rounding can change a row's features with the number of rows, but by far less than this share.
+ROUNDING = 1e-9
 
 #: One of ours, or the user's own function of X.
 Basis = Callable[[Matrix], TableLike]
@@ -135,7 +137,7 @@ def train(basis: Basis, features: Features) -> Expansion:
     whole = _own_features(basis, features.values)
     half = slice(len(features.values) // 2 or 1)
     part = _own_features(basis, features.values[half]).values
-    noise = 1e-9 * np.abs(whole.values).max(axis=0)
+    noise = ROUNDING * np.abs(whole.values).max(axis=0)
     if part.shape != whole.values[half].shape or np.any(np.abs(part - whole.values[half]) > noise):
         raise InputError(
             "The basis function gives a row different features when other rows change, so new "

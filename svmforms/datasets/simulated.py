@@ -7,6 +7,9 @@ import numpy as np
 from svmforms.inputs.arrays import Indices, Matrix, Vector
 from svmforms.inputs.parameters import NON_NEGATIVE, POSITIVE, whole_number
 
+#: The bounds of `shell`'s second class. Few points of a normal cloud lie so far out.
+INNER_RADIUS, OUTER_RADIUS = 3, 4
+
 #: Turns (across the boundary, along it) into (x1, x2), so that the boundary is a diagonal.
 TILT = np.array([[1.0, 1.0], [-1.0, 1.0]]) / np.sqrt(2)
 
@@ -218,7 +221,8 @@ def shell(n: int = 200, *, noise_features: int = 0, seed: int = 0) -> tuple[Matr
     while len(cloud) + len(kept) < n:  # About one draw in 17 lands in the shell.
         draws = rng.normal(size=(10 * n, 4))
         squared_length = np.sum(draws**2, axis=1)
-        kept = np.vstack([kept, draws[(squared_length >= 9) & (squared_length <= 16)]])
+        in_shell = (squared_length >= INNER_RADIUS**2) & (squared_length <= OUTER_RADIUS**2)
+        kept = np.vstack([kept, draws[in_shell]])
     return np.hstack([np.vstack([cloud, kept])[:n], rng.normal(size=(n, extra))]), y
 
 

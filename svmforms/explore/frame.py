@@ -11,6 +11,8 @@ from svmforms.inputs.arrays import Matrix, Vector
 
 #: The frame is this many times as wide as the points, which leaves room to drag them outward.
 ROOM = 1.2
+#: A point that is dragged to the edge may round to just outside it. This is under a pixel.
+OVERHANG = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Frame:
 
     def holding(self, values: Matrix) -> Frame:
         """Return this frame, or a wider one if some point is outside it."""
-        if np.all(np.abs(self.places(values) - 0.5) <= 0.501):
+        if np.all(np.abs(self.places(values) - 0.5) <= 0.5 + OVERHANG):
             return self
         return Frame.around(values, self.size)
 

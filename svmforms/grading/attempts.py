@@ -18,6 +18,14 @@ from svmforms.inputs.parameters import describe
 
 #: How far a dual's intercept may be from optimal, where the margin is 1.
 INTERCEPT = 0.01
+#: An entry beyond this counts as infinite, since the objective's products could overflow.
+HUGE = 1e50
+#: Beside a margin of 1, a smaller spread of f, or error in ‖β‖, is within libsvm's tolerance.
+NEGLIGIBLE = 1e-3
+#: A β shorter than this is a solver's noise, and has no direction to rescale.
+NO_LENGTH = 1e-9
+#: A wrong problem is often ill-conditioned, so a match with one gets this many tolerances.
+LEEWAY = 3
 
 
 class Attempt:
@@ -33,7 +41,7 @@ class Attempt:
             self.optimum = case.plane
             found = readings.hyperplanes(answer, assignment, case)
         # Written as "below", so that NaN is left out.
-        self.readings = [point for point in found if np.all(np.abs(point) < 1e50)]
+        self.readings = [point for point in found if np.all(np.abs(point) < HUGE)]
         self.not_finite = bool(found) and not self.readings
 
         self.faults = Faults("", "", np.inf)
@@ -51,7 +59,7 @@ class Attempt:
     @property
     def is_flat(self) -> bool:
         """Whether the answer's f is a constant, which is feasible for no effort."""
-        return self.best is not None and bool(np.ptp(self.function()(self.case.X)) < 1e-3)
+        return self.best is not None and bool(np.ptp(self.function()(self.case.X)) < NEGLIGIBLE)
 
     @cached_property
     def intercepts(self) -> list[float]:
@@ -104,12 +112,12 @@ class Attempt:
         near = [
             (point, distance)
             for point in self._scaled([flip * point for point in self.readings], optimum)
-            if (distance := problem.distance(point, optimum, self.optimum)) <= 3 * DISTANCE
+            if (distance := problem.distance(point, optimum, self.optimum)) <= LEEWAY * DISTANCE
         ]
         # Among matches, the one that lands nearest to the solver's own answer is the likeliest.
         return min(
             (
-                size if (size := problem.faults(point, optimum, self.optimum).size / 3) > 1
+                size if (size := problem.faults(point, optimum, self.optimum).size / LEEWAY) > 1
                 else min(distance + 0.1 * abs(point[0] - optimum[0]), 0.99)
                 for point, distance in near
             ),
@@ -158,7 +166,7 @@ class Attempt:
         """Say whether this is no solution. Where scale is free, β = 0 is how that shows."""
         if isinstance(point, str):
             return True
-        return self._scale_free and bool(np.linalg.norm(point[1:]) < 1e-3)
+        return self._scale_free and bool(np.linalg.norm(point[1:]) < NEGLIGIBLE)
 
     def _scaled(self, points: list[Vector], optimum: Vector) -> list[Vector]:
         """Put each hyperplane on the optimum's scale, where its own scale is a free choice."""
@@ -168,8 +176,8 @@ class Attempt:
         for point in points:
             length = np.linalg.norm(point[1:])
             # ‖β‖ = 1 is the other form of the same problem, so it is always right.
-            if (self._scale_free and length > 1e-9) or abs(length - 1) < 1e-3:
+            if (self._scale_free and length > NO_LENGTH) or abs(length - 1) < NEGLIGIBLE:
                 scaled.append(point * np.linalg.norm(optimum[1:]) / length)
-            if not self._scale_free or length <= 1e-9:
+            if not self._scale_free or length <= NO_LENGTH:
                 scaled.append(point)
         return scaled

@@ -10,6 +10,8 @@ from svmforms.grading.variants import right_problem, wrong_problems
 
 #: On unlucky data these give nearly the right answer. The other mistakes never come close.
 SUBTLE = ("unsquared-norm", "wrong-penalty", "penalized-intercept")
+#: A fault of this many tolerances still fails when a student's solver is off by one of them.
+CLEARLY = 3
 
 
 def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Case]:
@@ -25,7 +27,7 @@ def _exposes_the_subtle(assignment: Assignment, cases: list[Case]) -> bool:
     def fails_clearly(case: Case, answer: np.ndarray | str) -> bool:
         if isinstance(answer, str):
             return True
-        return right_problem(assignment, case).faults(answer, case.plane, case.plane).size > 3
+        return right_problem(assignment, case).faults(answer, case.plane, case.plane).size > CLEARLY
 
     for variants in zip(*(wrong_problems(assignment, case) for case in cases), strict=True):
         answers = (problem.solve() for _, problem in variants)

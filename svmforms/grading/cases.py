@@ -30,6 +30,17 @@ VALUES = {
 RADIAL_COSTS = (0.4, 2.5, 4.0)
 REGRESSION_PENALTIES = (18.0, 4.0, 0.4)
 
+#: The larger class's share of the points. Uneven classes make the intercept matter.
+MAJORITY_SHARE = 0.62
+#: Under a budget, an f that varies by fewer margins than this is lost in a solver's tolerance.
+LEAST_SPREAD = 0.15
+#: Between these shares of the largest α, any usual threshold finds an α to be off its bounds.
+CLEAR_OF_ZERO, CLEAR_OF_BOUND = 0.02, 0.9
+#: With ‖β‖ or |β₀| below these, on a margin of 1, a mistake in it would hardly move f.
+LEAST_SLOPE, LEAST_INTERCEPT = 0.2, 0.5
+#: A changed parameter must move f by this share of its spread: four times what the grader allows.
+LEAST_CHANGE = 0.04
+
 #: A case before it is solved: X and y, the parameters, and what differs from the first case.
 Plan = tuple[tuple[Matrix, Vector], dict[str, Any], str | None]
 
@@ -104,7 +115,9 @@ def _data(
     if not assignment.classify:
         noise = rng.exponential(size=n)  # Skewed, so that the width of the tube moves the fit.
         return X + 1, X @ normal * (3 if apart else 1.5) + noise + majority * rng.uniform(7, 8)
-    y = rng.permutation(np.where(np.arange(n) < 0.62 * n, majority, -majority)).astype(float)
+    y = rng.permutation(np.where(np.arange(n) < MAJORITY_SHARE * n, majority, -majority)).astype(
+        float
+    )
     across = rng.normal(1.0, 1.0, n)
     gap, shift = rng.uniform(0.5, 0.8), rng.choice([-1, 1]) * rng.uniform(1.8, 2.4)
     if apart or assignment.formulation in HARD:
@@ -168,10 +181,10 @@ def _is_fair(assignment: Assignment, fit: Fit) -> bool:
     if assignment.formulation in ("hinge_lasso", "hinge_elastic_net", *HARD):
         return True
     spread = np.std(fit.f(fit.data.X)) / getattr(fit, "level", 1.0)
-    if assignment.formulation in BUDGET and spread < 0.15:
+    if assignment.formulation in BUDGET and spread < LEAST_SPREAD:
         return False
     share = np.abs(fit.alpha[fit.overshoot == 0]) / np.abs(fit.alpha).max()
-    return len(share) > 0 and bool(0.02 < share.min() < 0.9)
+    return len(share) > 0 and bool(CLEAR_OF_ZERO < share.min() < CLEAR_OF_BOUND)
 
 
 def _is_telling(assignment: Assignment, fit: Fit) -> bool:
@@ -179,7 +192,7 @@ def _is_telling(assignment: Assignment, fit: Fit) -> bool:
     if not hasattr(fit, "beta"):
         return True
     level = getattr(fit, "level", 1.0)
-    if np.linalg.norm(fit.beta) < 0.2 * level or abs(fit.beta0) < 0.5 * level:
+    if np.linalg.norm(fit.beta) < LEAST_SLOPE * level or abs(fit.beta0) < LEAST_INTERCEPT * level:
         return False
     # With p + 1 points on the margin they alone fix the hyperplane, whatever the objective is.
     is_vertex = np.sum(fit.overshoot == 0) > np.count_nonzero(fit.beta)
@@ -188,7 +201,7 @@ def _is_telling(assignment: Assignment, fit: Fit) -> bool:
 
 def _differ(first: Case, other: Case) -> bool:
     f, g = (c.optimum.f(c.X) / getattr(c.optimum, "level", 1) for c in (first, other))
-    return bool(np.sqrt(np.mean((f - g) ** 2)) > 0.04 * np.std(f))
+    return bool(np.sqrt(np.mean((f - g) ** 2)) > LEAST_CHANGE * np.std(f))
 
 
 def _in_conventions(assignment: Assignment, values: dict[str, Any], n: int) -> dict[str, Any]:

@@ -26,6 +26,11 @@ from svmforms.grading.report import Report
 from svmforms.grading.verdict import judge
 from svmforms.inputs.parameters import POSITIVE, whole_number
 
+#: Seconds. This is over 11 days, and a far longer time would overflow the system's timer.
+LONGEST_ALARM = 1e6
+#: Seconds until the alarm rings again, in case the student's function caught it.
+RING_AGAIN = 0.5
+
 
 def check(
     function: Callable[..., object],
@@ -136,9 +141,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         raise TimeIsUp
 
     handler = signal.signal(signal.SIGALRM, expire)
-    timer = signal.setitimer(
-        signal.ITIMER_REAL, min(seconds, 1e6), 0.5
-    )  # It rings again if it is caught.
+    timer = signal.setitimer(signal.ITIMER_REAL, min(seconds, LONGEST_ALARM), RING_AGAIN)
     try:
         yield
     finally:

@@ -8,6 +8,11 @@ from svmforms.grading.attempts import INTERCEPT, Attempt
 from svmforms.grading.problems import Problem
 from svmforms.grading.variants import wrong_problems
 
+#: Answers this close, relatively, solve one problem: solvers repeat themselves to about 1e-8.
+UNCHANGED = 1e-7
+#: A mistake that fits this many cases does not do so by chance, even if it misses one more.
+ENOUGH_CASES = 3
+
 
 def diagnose(attempts: list[Attempt]) -> list[str]:
     """Return the mistakes that explain the answers, with the best match first."""
@@ -59,7 +64,7 @@ def ignores(attempts: list[Attempt], what: str) -> bool:
             and [len(v) for _, v in first] == [len(v) for _, v in other]
         ):
             pairs = zip(first, other, strict=True)
-            return all(np.allclose(a, b, rtol=1e-7, atol=0) for (_, a), (_, b) in pairs)
+            return all(np.allclose(a, b, rtol=UNCHANGED, atol=0) for (_, a), (_, b) in pairs)
     return False
 
 
@@ -71,7 +76,8 @@ def _matches(
 ) -> list[tuple[int, int, float, tuple[str, ...]]]:
     """Return (misses, flips, misfit, names) for each flip under which this variant fits."""
     # One case may miss, since a wrong problem can be too ill-conditioned to solve twice alike.
-    allowed = int(len(attempts) >= 4 and sum(not each.passed for each in attempts) >= 3)
+    failures = sum(not each.passed for each in attempts)
+    allowed = 1 if len(attempts) > ENOUGH_CASES and failures >= ENOUGH_CASES else 0
     misfits: dict[tuple[str, ...], list[float]] = {
         flipped: [] for flipped in flips if names or flipped
     }

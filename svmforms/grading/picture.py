@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from svmforms.grading.attempts import Attempt
+from svmforms.grading.attempts import NEGLIGIBLE, Attempt
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
 from svmforms.plot.levels import Curved, on_grid
@@ -51,17 +51,14 @@ def _classifier(ax: Axes, attempt: Attempt, f: Callable[[Matrix], Vector], title
         view = view_of(data, np.array([attempt.optimum[1:], attempt.best[1:]]), at_mean)
     levels = Curved(*on_grid(f, view, steps=60))
     entries = draw_classes(ax, view.points, data)
-    if np.ptp(levels.f) > 1e-3:
+    is_flat = np.ptp(levels.f) <= NEGLIGIBLE
+    if not is_flat:
         levels.shade(ax, 1)
         entries["f = 0"] = levels.draw(ax, 0, **style.CENTRE_LINE)
         for edge in -1, 1:
             entries["f = ±1"] = levels.draw(ax, edge, **style.EDGE_LINE)
-    if np.ptp(levels.f) <= 1e-3 or not levels.in_sight:
-        note = (
-            f"f is {levels.f.mean():z.2f} everywhere"
-            if np.ptp(levels.f) <= 1e-3
-            else "f = 0 is out of view"
-        )
+    if is_flat or not levels.in_sight:
+        note = f"f is {levels.f.mean():z.2f} everywhere" if is_flat else "f = 0 is out of view"
         ax.text(0.5, 0.03, note, transform=ax.transAxes, ha="center", bbox={"facecolor": "white"})
     view.frame(ax, title)
     return entries

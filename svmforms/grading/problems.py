@@ -19,6 +19,13 @@ from svmforms.solving.backend import Backend
 VIOLATION = 3e-3  # of a constraint
 GAP = 1e-3  # in the objective, relatively; five times that under a constraint on slack
 DISTANCE = 1e-2  # of a unique β, relatively
+HAIR = 5e-4  # of slack, at each point that should be on the margin
+#: A sum gathers the errors of all the α, so it gets this many times the tolerance of one.
+SUM_ALLOWANCE = 3
+#: Where the optimal α give β = 0, this share of ‖α‖² stands in for ‖β‖².
+LEAST_SHARE = 1e-6
+#: Stands in for a divisor of 0. It is far below any solver's tolerance.
+TINY = 1e-12
 
 
 class Faults(NamedTuple):
@@ -75,7 +82,7 @@ class Primal:
         else:
             broken = f"One point has y f(x) = {self.margin - loss:.4g}, but each needs at least 1."
         # libsvm leaves up to p + 1 points a hair inside the margin, which a high cost magnifies.
-        hair = self.cost * len(theta) * 5e-4 if self.ridge and self.limit is None else 0.0
+        hair = self.cost * len(theta) * HAIR if self.ridge and self.limit is None else 0.0
         gap = (value - best - hair) / max(
             abs(best), 0.01 * float(scale[1:] @ scale[1:]) * (self.ridge or self.lasso or 1)
         )
@@ -132,16 +139,16 @@ class Dual:
 
     def distance(self, alpha: Vector, optimum: Vector, scale: Vector) -> float:
         """Return how far β is from the optimum's, relatively. α itself need not be unique."""
-        size = np.maximum(optimum @ self._Q @ optimum, 1e-6 * optimum @ optimum + 1e-12)
+        size = np.maximum(optimum @ self._Q @ optimum, LEAST_SHARE * optimum @ optimum + TINY)
         return float(np.sqrt(abs((alpha - optimum) @ self._Q @ (alpha - optimum)) / size))
 
     def faults(self, alpha: Vector, optimum: Vector, scale: Vector) -> Faults:
         """Judge an answer against the optimum."""
-        unit = self.C if self.C < np.inf else max(np.abs(optimum).max(), 1e-12)
+        unit = self.C if self.C < np.inf else max(np.abs(optimum).max(), TINY)
         total = self._signs @ alpha
         largest, least = np.abs(alpha).max(), alpha.min()
         below_zero = -least if self.epsilon is None else 0.0
-        imbalance = abs(total) / 3 if self.balanced else 0.0
+        imbalance = abs(total) / SUM_ALLOWANCE if self.balanced else 0.0
         breaches = {
             f"One α has size {largest:.4g}, above its bound {self.C:.4g}.": largest - self.C,
             f"One α is {least:.4g}, below 0.": below_zero,
@@ -149,7 +156,7 @@ class Dual:
         }
         broken = max(breaches, key=lambda sentence: breaches[sentence])
         value, best = (_number(self._objective(cp.Constant(point))) for point in (alpha, optimum))
-        gap = (best - value) / max(abs(best), 1e-12)
+        gap = (best - value) / max(abs(best), TINY)
         return _faults(
             breaches[broken] / unit, broken, gap, value, best, self.distance(alpha, optimum, scale)
         )
@@ -186,7 +193,7 @@ def _faults(
     if gap > GAP:
         suboptimal = (
             f"Its objective is {value:.5g} and the optimum is {best:.5g}: a gap of "
-            f"{abs(value - best) / max(abs(best), 1e-12):.2%}."
+            f"{abs(value - best) / max(abs(best), TINY):.2%}."
         )
     elif distance > DISTANCE:
         suboptimal = f"Its β differs from the one optimal β by {distance:.1%}."

@@ -18,6 +18,12 @@ from svmforms.inputs.arrays import Vector
 
 INTERCEPT = re.compile(r"(b|(b|w|beta|theta)_?0|bias|intercept|offset|rho)_?", re.IGNORECASE)
 MOST = 60
+#: More scalars than this include a slack for each point, so β₀ is sought only near the two ends.
+MOST_SCALARS = 8
+#: So few scalars may be the two halves of a split β₀, and one other such as the margin.
+MOST_TO_PAIR = 3
+#: An unnamed number this close to the objective, relatively, is that, from a loose solver.
+SAME_OBJECTIVE = 0.003
 
 
 def hyperplanes(answer: Answer, assignment: Assignment, case: Case) -> list[Vector]:
@@ -42,8 +48,9 @@ def hyperplanes(answer: Answer, assignment: Assignment, case: Case) -> list[Vect
         for name, values in answer.arrays
         if len(values) == 1 and INTERCEPT.fullmatch(name)
     ]
-    few = scalars if len(scalars) <= 8 else scalars[: p + 2] + scalars[-p - 2 :]
-    intercepts = named or (_with_differences(few) if answer.from_problem and len(few) <= 3 else few)
+    few = scalars if len(scalars) <= MOST_SCALARS else scalars[: p + 2] + scalars[-p - 2 :]
+    may_be_split = answer.from_problem and len(few) <= MOST_TO_PAIR
+    intercepts = named or (_with_differences(few) if may_be_split else few)
     if not intercepts or (
         answer.from_problem and not named and assignment.formulation.startswith("max")
     ):
@@ -88,7 +95,7 @@ def intercepts_beside(answer: Answer, assignment: Assignment, case: Case) -> lis
         and (
             INTERCEPT.fullmatch(name)
             if name
-            else not np.isclose(abs(values[0]), objective, 0.003, 0)
+            else not np.isclose(abs(values[0]), objective, rtol=SAME_OBJECTIVE, atol=0)
         )
     ]
 

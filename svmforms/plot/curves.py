@@ -18,6 +18,13 @@ from svmforms.plot.style import Entries, Look
 from svmforms.studies.paths import ParameterPath
 from svmforms.studies.tuning import CrossValidation
 
+#: A legend with more lines than this is taller than the figure.
+LONGEST_LEGEND = 20
+#: Values crowd at one end of a linear axis if the largest is this many times the smallest,
+WIDE_RANGE = 20
+#: and the longest step between them is this many times the shortest. They then get a log scale.
+UNEVEN_STEPS = 8
+
 #: The name of a loss, or a function of y and f that gives the loss of each point.
 NamedOrOwnLoss = str | Callable[[Vector, cp.Expression], cp.Expression]
 
@@ -74,7 +81,7 @@ def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = No
         (entries[name],) = axes.plot(x, values, label=name, markersize=4, **style.series_look(k))
     if show == "coefficients":
         axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
-        if len(entries) <= 20:
+        if len(entries) <= LONGEST_LEGEND:
             style.panel_legend(axes, entries, beside=ax is None)
     elif show in ("support vectors", "training errors"):
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -219,11 +226,8 @@ def _place(ax: Axes, values: Sequence[object]) -> np.ndarray:
     if all(is_number(value) and np.isfinite(value) for value in values):
         x = np.array(values, dtype=float)
         gaps = np.diff(np.unique(x))
-        if (
-            x.min() > 0
-            and x.max() >= 20 * x.min()
-            and (len(gaps) < 2 or gaps.max() > 8 * gaps.min())
-        ):
+        is_wide = x.min() > 0 and x.max() >= WIDE_RANGE * x.min()
+        if is_wide and (len(gaps) < 2 or gaps.max() > UNEVEN_STEPS * gaps.min()):
             ax.set_xscale("log")
         return x
     names = list(dict.fromkeys(map(short, values)))

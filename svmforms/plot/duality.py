@@ -12,6 +12,9 @@ from svmforms.plot import style
 from svmforms.plot.points import draw_classes, support_count
 from svmforms.results.fit import ClassifierFit, Fit
 
+#: Multipliers this close, relatively, share one bound. A label's four digits cannot part them.
+SAME_BOUND = 1e-6
+
 
 def multipliers(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool = True) -> Axes:
     """Draw each point's multiplier α against yf, on the scale where the margin is at yf = 1.
@@ -51,7 +54,7 @@ def multipliers(fit: Fit | Formulation, *, ax: Axes | None = None, legend: bool 
 
     # Weights, or a smooth loss, give the points with slack no common bound.
     pressed = solved.alpha[solved.slack > 0]
-    if len(pressed) and np.allclose(pressed, solved.alpha.max(), rtol=1e-6, atol=0):
+    if len(pressed) and np.allclose(pressed, solved.alpha.max(), rtol=SAME_BOUND, atol=0):
         name = f"bound, α = {pressed[0]:.4g}"
         entries[name] = axes.axhline(pressed[0], label=name, **style.SLACK_LINE)
 

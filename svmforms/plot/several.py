@@ -29,6 +29,9 @@ from svmforms.studies.common_scale import common_scale
 from svmforms.studies.comparison import Comparison, attempt, data_of, gather, row_names
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation
 
+#: A β that lies in the plane of the view loses less than this share of its length to rounding.
+ROUNDING = 1e-9
+
 #: What one panel can show.
 Drawable = Fit | Formulation | MulticlassFit | MulticlassFormulation
 
@@ -290,7 +293,7 @@ def _overlay_boundaries(ax: Axes, fits: dict[str, ClassifierFit], margins: bool)
         f = next(iter(fits.values())).decision_function(data.features.values)
         view = view_of(data, normals, f.mean())
         along = np.linalg.norm(normals @ (view.axes / data.x_scaling.sd).T, axis=1)
-        tilted = along < (1 - 1e-9) * np.linalg.norm(normals, axis=1)
+        tilted = along < (1 - ROUNDING) * np.linalg.norm(normals, axis=1)
 
     entries = draw_classes(ax, view.points, data)
     for k, (name, fit) in enumerate(fits.items()):

@@ -24,6 +24,8 @@ from svmforms.results.fit import ClassifierFit, Fit
 CORNERS = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
 EDGES = [(a, b) for a, b in itertools.combinations(CORNERS, 2) if np.sum(a != b) == 1]
 ELEVATION = 12  # degrees
+#: An axis within this many degrees of the line of sight looks too short for its ticks.
+CLEARANCE = 25
 SHEET: Look = {"facecolor": to_rgba(style.GREY, 0.25), "edgecolor": style.INK}
 
 
@@ -110,7 +112,7 @@ def _cut(height: float, slope: Vector) -> Matrix:
 def _azimuth(slope: Vector) -> float:
     """Return the bearing, in degrees, from which the plane is seen at a glancing angle."""
     # From these bearings no axis points at the viewer, so all three can be read.
-    bearings = np.array([b for b in range(-160, 180, 5) if 25 <= b % 90 <= 65])
+    bearings = np.array([b for b in range(-160, 180, 5) if CLEARANCE <= b % 90 <= 90 - CLEARANCE])
     turn, rise = np.radians(bearings), np.radians(ELEVATION)
     level = np.cos(rise) * (slope[0] * np.cos(turn) + slope[1] * np.sin(turn))
     facing = np.abs(level + np.sin(rise) * slope[2]) / np.linalg.norm(slope)

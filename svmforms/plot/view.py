@@ -11,6 +11,11 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.dataset import Dataset, Scaling
 from svmforms.plot.style import GREY, LITERAL, label
 
+#: Points that spread this many times as far one way as the other look like a line.
+SLIVER = 20
+#: Unit normals closer than this differ only by a solver's error, which is no direction to show.
+PARALLEL = 1e-6
+
 
 @dataclass(frozen=True)
 class View:
@@ -50,7 +55,7 @@ class View:
         if self.rows is None:
             ax.set_aspect(self.unit[0] / self.unit[1])
             spans = np.ptp(self.points, axis=0) / self.unit
-            if 0 < 20 * spans.min() < spans.max():
+            if 0 < SLIVER * spans.min() < spans.max():
                 note = "The features differ greatly in size.\nstandardize=True evens them out."
                 ax.text(0.5, 0.97, note, transform=ax.transAxes, ha="center", va="top", color=GREY)
         else:
@@ -84,7 +89,7 @@ def view_of(data: Dataset, normals: Matrix | None = None, f_at_mean: float = 0.0
     along = normals[0] / length if length else _widest(centred)
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
     turned = _without(normals / np.where(lengths > 0, lengths, 1), along)
-    spread = turned if np.abs(turned).max(initial=0) > 1e-6 else _without(centred, along)
+    spread = turned if np.abs(turned).max(initial=0) > PARALLEL else _without(centred, along)
     axes = np.linalg.qr(np.column_stack([along, _widest(spread)]))[0].T
     axes[0] = along
     offset = f_at_mean / length if length else 0.0

@@ -10,12 +10,18 @@ import numpy as np
 import pandas as pd
 
 from svmforms.datasets.files.header import TOP, name_key
-from svmforms.datasets.files.numerals import is_number, to_number
+from svmforms.datasets.files.numerals import LARGEST_WHOLE, is_number, to_number
 from svmforms.datasets.files.request import Request, quoted
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.wording import listing, tidy
 
 ROW_NAME = re.compile(r"(?i:index|level_0|row|rownames?|obs|n[or]\.?|(.*[\W_])?id)|.*[a-z]I[dD]")
+#: Fewer measurements than this can run 1, 2, 3 by chance.
+FEWEST_ROWS = 4
+#: Fewer measurements than this can be distinct and close together by chance.
+FEWEST_SHUFFLED = 12
+#: Among n measurements that span n² / 20 whole values, about ten pairs would be equal.
+CROWDING = 20
 
 
 def choose_columns(table: pd.DataFrame, request: Request) -> tuple[int, dict[str, int]]:
@@ -96,16 +102,19 @@ def _counts_rows(cells: pd.Series, *, first: bool) -> bool:
         return False
     numbers = _as_numbers(cells)
     n, steps = len(numbers), np.diff(numbers)
-    if n < max(4, len(cells) / 2) or np.any(numbers % 1) or len(set(numbers.tolist())) < n:
+    if (
+        n < max(FEWEST_ROWS, len(cells) / 2)
+        or np.any(numbers % 1)
+        or len(set(numbers.tolist())) < n
+    ):
         return False
-    if n < 12:  # So few measurements can be distinct and close together by chance.
+    if n < FEWEST_SHUFFLED:
         return bool(numbers[0] in (0, 1) and np.all(steps == 1))
-    # Of n measurements, two would be equal if they spanned much less than n² values.
-    crowded = np.ptp(numbers) < max(2 * n, n * n / 20)
+    crowded = np.ptp(numbers) < max(2 * n, n * n / CROWDING)
     return bool(crowded or (first and np.all(steps > 0)))
 
 
 def _as_numbers(cells: pd.Series) -> Vector:
     """Return the numbers among the cells. A gap or a footnote does not disguise an index."""
     numbers = np.array([to_number(cell, ".") for cell in cells.tolist()])
-    return numbers[np.abs(numbers) < 2**53]
+    return numbers[np.abs(numbers) < LARGEST_WHOLE]

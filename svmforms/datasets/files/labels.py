@@ -7,12 +7,16 @@ import re
 import numpy as np
 import pandas as pd
 
-from svmforms.datasets.files.numerals import TRUTH, is_missing, is_number, to_number
+from svmforms.datasets.files.numerals import LARGEST_WHOLE, TRUTH, is_missing, is_number, to_number
 from svmforms.datasets.files.request import Request, quoted
 from svmforms.inputs.wording import listing, look_alikes, loosely, tidy
 
 #: A code such as 01 would lose its zero as a number.
 CODE = re.compile(r"0\d+")
+#: Where this share of the labels are numbers, the rest are slips and not the names of classes.
+NUMERIC_SHARE = 0.9
+#: More classes than this make too long an option to quote in a message.
+MOST_LISTED = 12
 
 
 def label_key(label: str | float) -> str | float:
@@ -63,12 +67,12 @@ def are_numbers(labels: pd.Series, request: Request) -> bool:
     if any(CODE.fullmatch(str(label)) for label in counts.index):
         return False
     numeric = sum(count for label, count in counts.items() if is_number(label))
-    return numeric >= (1 if request.classes else 0.9) * len(labels)
+    return numeric >= (1 if request.classes else NUMERIC_SHARE) * len(labels)
 
 
 def whole_if_possible(values: pd.Series) -> pd.Series:
     """Make 1.0 the label 1, so that it does not matter which way a program saved it."""
-    whole = ((values % 1 == 0) & (values.abs() < 2**53)).all()
+    whole = ((values % 1 == 0) & (values.abs() < LARGEST_WHOLE)).all()
     return values.astype("int64") if whole else values
 
 
@@ -96,7 +100,7 @@ def _refuse_doubtful(labels: pd.Series, distinct: list[str], request: Request) -
         merged = [
             label for label in distinct if label == usual or label_key(label) != label_key(usual)
         ]
-        example = request.option("classes", merged if len(merged) <= 12 else None)
+        example = request.option("classes", merged if len(merged) <= MOST_LISTED else None)
         raise request.error(
             f"{quoted(rare)} is nearly {quoted(usual)} of row {first_row(usual)}. To make them one "
             f"class, name it once in {example}. To keep them apart, name both.",

@@ -12,6 +12,8 @@ from svmforms.datasets.files.request import Request, quoted
 from svmforms.errors import InputError
 
 MARKS = {".": "point", ",": "comma"}
+#: A misread mark makes a value 1,000 times too large. Real values seldom stand out by 50 times.
+FAR_LARGER = 50
 
 
 def find_decimal(table: pd.DataFrame, used: list[int], request: Request) -> str | None:
@@ -58,7 +60,7 @@ def _doubtful(cells: np.ndarray, values: np.ndarray, decimal: str | None) -> int
     # Thousands among values that are all far smaller are more likely a slip of the finger.
     rest = np.abs(np.delete(values, found))
     rest = rest[~np.isnan(rest)]
-    return found[0] if len(rest) and np.abs(values[found]).min() > 50 * rest.max() else None
+    return found[0] if len(rest) and np.abs(values[found]).min() > FAR_LARGER * rest.max() else None
 
 
 def _two_ways(cell: str, row: int, column: str, request: Request) -> InputError:

@@ -37,6 +37,8 @@ NUMERAL = {mark: _numeral(mark) for mark in OTHER_MARK}
 TO_PYTHON = {
     mark: str.maketrans(mark + "−", ".-", other + SPACERS) for mark, other in OTHER_MARK.items()
 }
+#: A float holds every whole number below this exactly.
+LARGEST_WHOLE = 2**53
 #: Such as 1,234 or 1.234: a thousand and more in one country, and little over one in another.
 TWO_WAYS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 

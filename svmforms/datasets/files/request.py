@@ -9,6 +9,11 @@ from pathlib import Path
 
 from svmforms.errors import InputError
 
+#: More faulty rows than this have a common cause, which skipping them would hide.
+MOST_TO_SKIP = 5
+#: Characters: enough to recognise a cell, in half a line.
+LONGEST_QUOTE = 40
+
 
 @dataclass(frozen=True)
 class Request:
@@ -44,7 +49,11 @@ class Request:
 
     def or_skip(self, rows: Collection[int]) -> str:
         """Offer to leave out faulty rows, unless so many are faulty that the cause lies deeper."""
-        return f", or leave the row out with {self.skipping(*rows)}" if len(rows) <= 5 else ""
+        return (
+            f", or leave the row out with {self.skipping(*rows)}"
+            if len(rows) <= MOST_TO_SKIP
+            else ""
+        )
 
     def excluding(self, name: str) -> str:
         """Say how to leave out this column as well."""
@@ -63,4 +72,4 @@ class Request:
 def quoted(cell: object) -> str:
     """Quote a cell for a message, or the start of a long one."""
     text = str(cell).strip()
-    return repr(text if len(text) <= 40 else text[:40] + "…")
+    return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…")

@@ -20,6 +20,15 @@ AVERAGE = re.compile(
 )
 #: How many of the last rows may be summaries.
 LAST = 8
+#: Subtotals come at most once in this many rows. A commoner word is a label.
+ROWS_PER_TOTAL = 50
+#: A sum of six rows or more is usually over this many times the largest of them.
+HUGE = 3
+#: A value that is further than this from three decimal places was computed, and not typed.
+UNROUND = 1e-9
+#: How closely, relatively, a row must match. A sum may have been rounded for display. A mean
+#: lies among the points, so only a match in nearly every digit rules out chance.
+SAME_SUM, SAME_MEAN = 1e-4, 1e-7
 
 
 def refuse_named_totals(table: pd.DataFrame, target: int, request: Request) -> None:
@@ -31,7 +40,9 @@ def refuse_named_totals(table: pd.DataFrame, target: int, request: Request) -> N
         cells = table.iloc[:, j]
         counts = cells.value_counts()
         for word in filter(_is_summary_word, counts.index.tolist()):
-            is_total = TOTAL.fullmatch(word) and counts[word] <= max(1, len(cells) // 50)
+            is_total = TOTAL.fullmatch(word) and counts[word] <= max(
+                1, len(cells) // ROWS_PER_TOTAL
+            )
             is_last = counts[word] == 1 and word in last[j]
             if (is_total or is_last) and loosely(word) not in map(loosely, request.classes or ()):
                 found |= dict.fromkeys(cells.index[cells == word], word)
@@ -49,10 +60,10 @@ def refuse_computed_totals(X: pd.DataFrame, request: Request) -> None:
     for k in range(max(len(values) - LAST, 6), len(values)):
         row, above = values[k], values[:k]
         # A point can equal a sum or a mean by chance, but then it is neither huge nor unround.
-        is_huge = np.any(np.abs(row) > 3 * np.abs(above).max(axis=0))
-        is_unround = np.any(np.abs(row - row.round(3)) > 1e-9) and np.any(above != row)
-        is_sum = is_huge and np.allclose(row, above.sum(axis=0), rtol=1e-4, atol=0)
-        is_mean = is_unround and np.allclose(row, above.mean(axis=0), rtol=1e-7, atol=0)
+        is_huge = np.any(np.abs(row) > HUGE * np.abs(above).max(axis=0))
+        is_unround = np.any(np.abs(row - row.round(3)) > UNROUND) and np.any(above != row)
+        is_sum = is_huge and np.allclose(row, above.sum(axis=0), rtol=SAME_SUM, atol=0)
+        is_mean = is_unround and np.allclose(row, above.mean(axis=0), rtol=SAME_MEAN, atol=0)
         if is_sum or is_mean:
             raise request.error(
                 f"this is the {'sum' if is_sum else 'mean'} of the rows above it, not a point. "

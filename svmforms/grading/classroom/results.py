@@ -15,6 +15,9 @@ from svmforms.grading.classroom.homework import Homework, Question
 from svmforms.grading.classroom.submissions import Submission
 from svmforms.grading.report import Report
 
+#: Bytes. File systems allow 255, and a suffix is still to be added.
+LONGEST_NAME = 200
+
 FORMAT = 1
 
 
@@ -89,7 +92,7 @@ def file_name(student: str) -> str:
     """Return a name for the student's files that any system accepts."""
     name = "".join(c if c.isalnum() or c in " -_.@+" else quote(c, safe="") for c in student)
     digest = hashlib.sha256(student.encode()).hexdigest()[:8]
-    return name if len(name.encode()) <= 200 else f"{name[:40]}-{digest}"
+    return name if len(name.encode()) <= LONGEST_NAME else f"{name[:40]}-{digest}"
 
 
 def write_whole(path: Path, text: str, encoding: str = "utf-8") -> None:

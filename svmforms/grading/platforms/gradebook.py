@@ -16,6 +16,9 @@ from svmforms.errors import InputError
 from svmforms.grading.classroom.homework import Homework
 from svmforms.inputs.wording import listing, printable, tidy
 
+#: A gradebook writes its points to two decimal places.
+ROUNDING = 0.01
+
 CANVAS_IDS = ("student", "id", "sis user id", "sis login id")
 #: Canvas names a download as lastfirst_[LATE_]userid_fileid_original.
 CANVAS_DOWNLOAD = re.compile(r"[^_]+_(?:late_)?(\d+)_\d+_.*")
@@ -65,7 +68,7 @@ class Gradebook:
             return [f"Gradebook: its column holds percentages or letters, {ours}"]
         for row in filter(_is_points_possible, rows):
             possible = row[self.grade_column].strip()
-            if abs(to_number(possible, self._decimal_mark()) - homework.points) > 0.01:
+            if abs(to_number(possible, self._decimal_mark()) - homework.points) > ROUNDING:
                 return [f"Gradebook: its column is out of {possible}, {ours}"]
         return []
 
