@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from bank import CLASSIFIERS
+from bank import CLASSIFIERS, DATA
 
 import svmforms as sf
 from svmforms.cli import main
@@ -66,6 +66,31 @@ def test_a_file_gives_the_lectures_answer_and_leaves_no_figure(compare):
     assert (rows["hard_margin"]["solved"], rows["hard_margin"]["margin"]) == (False, None)
     assert "No hyperplane" in rows["hard_margin"]["note"]
     assert not list(Path().glob("*.png"))
+
+
+def assert_holds_all_of(stored, current, place="the document"):
+    """Check every stored value. A later release may add keys."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert key in current, f"{place} has lost {key}"
+            if key == "gap" and value is not None:  # Its digits are only rounding.
+                assert abs(current[key]) <= 1e-9, place
+            else:
+                assert_holds_all_of(value, current[key], f"{place}, {key}")
+    elif isinstance(stored, list):
+        assert len(current) == len(stored), place
+        for k, (value, today) in enumerate(zip(stored, current, strict=True)):
+            assert_holds_all_of(value, today, f"{place}, item {k}")
+    elif isinstance(stored, float):
+        assert current == pytest.approx(stored, rel=0, abs=1e-9), place
+    else:
+        assert (type(current), current) == (type(stored), stored), place
+
+
+def test_json_of_format_1_keeps_every_key_and_value(compare):
+    stored = json.loads((DATA / "format1" / "compare.json").read_bytes())
+    words = "hard_margin soft_margin C=1 svc_dual C=1 kernel=rbf gamma=2 slack_budget L=12"
+    assert_holds_all_of(stored, parsed(compare(f"--json --formulations {words}")))
 
 
 def test_separable_data_in_any_units_are_solved_by_every_form(compare):
