@@ -64,7 +64,7 @@ class _Estimator(BaseEstimator):
 
     def set_params(self, **params: object) -> Self:
         """Set parameters of the estimator or of its builder."""
-        own = {name: params.pop(name) for name in self._get_param_names() if name in params}
+        own = {name: params.pop(name) for name in super().get_params(deep=False) if name in params}
         super().set_params(**own)
         for name in params.keys() - self._params.keys():
             if name not in list(definition_of(self.builder).signature.parameters)[2:]:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
+from svmforms.explore.frame import Frame
 from svmforms.explore.gestures import perform
 from svmforms.explore.picture import picture_of, status_of, title_of
 from svmforms.explore.points import Points
@@ -69,6 +70,11 @@ class Explorer(anywidget.AnyWidget):
     def y(self) -> Labels | pd.Series:
         """A copy of the current labels: a Series if X or y came with names."""
         return self._scene.y
+
+    @property
+    def frame(self) -> Frame:
+        """The square of the plane that the panels show: its `corner` and `size`."""
+        return self._scene.frame
 
     @property
     def parameters(self) -> dict[str, float]:

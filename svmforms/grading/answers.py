@@ -136,7 +136,10 @@ def _arrays(
 
 def _from_estimator(model: Any, X: Matrix, dual: bool) -> list[tuple[str, Vector]]:
     if dual:
-        model = getattr(model, "_final_estimator", getattr(model, "best_estimator_", model))
+        if hasattr(model, "steps"):  # a pipeline
+            _name, model = model.steps[-1]
+        elif hasattr(model, "best_estimator_"):  # a grid search
+            model = model.best_estimator_
         if not hasattr(model, "dual_coef_"):
             return []
         signed = np.zeros(len(X))

@@ -11,9 +11,9 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "explore"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
-from test_explore_browser import open_notebook
+from jupyter_page import open_notebook
 
 SECONDS, REPEATS = 2, 5
 

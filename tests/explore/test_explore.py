@@ -29,7 +29,8 @@ def act(explorer, *gestures):
     """Do as the browser does, and return the one reply as the browser would read it."""
     replies = []
     explorer.send = replies.append
-    explorer._handle_custom_msg({"ticket": "t", "gestures": list(gestures)}, [])
+    data = {"method": "custom", "content": {"ticket": "t", "gestures": list(gestures)}}
+    explorer.comm.handle_msg({"content": {"data": data}, "buffers": []})
     (reply,) = replies
     return json.loads(json.dumps(reply, allow_nan=False))
 
