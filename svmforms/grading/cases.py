@@ -162,8 +162,10 @@ def _solve_all(assignment: Assignment, plans: list[Plan]) -> list[Case]:
         ours = dict(values)
         if "gamma" in ours:
             ours["kernel"] = kernels.rbf(ours.pop("gamma"))
+        # Whole labels, so that a picture's legend says y = -1 and not y = -1.0.
+        target = y.astype(int) if assignment.classify else y
         try:
-            fit = assignment.builder(X, y, **ours).solve()
+            fit = assignment.builder(X, target, **ours).solve()
         except SVMFormsError:
             return []
         if not _is_fair(assignment, fit) or (changed is None and not _is_telling(assignment, fit)):
