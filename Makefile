@@ -39,6 +39,7 @@ notebooks: $(VENV)/.course
 	$(BIN)/python tests/support/lectures.py
 
 fairness: $(VENV)/.test
+	$(BIN)/python -m pytest -m fairness tests/grading
 	$(BIN)/python tests/benchmarks/fairness.py
 
 bench-grading: $(VENV)/.platforms

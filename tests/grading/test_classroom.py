@@ -110,7 +110,8 @@ def test_feedback_and_the_summary_name_the_mistakes(graded):
 
 def test_without_bubblewrap_the_command_says_so_and_still_cleans_up(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    hand_in(tmp_path, {"a.py": hard_that(LINGER + "; [0 for _ in iter(int, 1)]")})
+    endless = hard_that(LINGER + "; [0 for _ in iter(int, 1)]")
+    hand_in(tmp_path, {"a.py": endless}, HOMEWORK.replace("timeout = 3", "timeout = 1", 1))
     assert grade(tmp_path) == 0
     assert "WITHOUT a sandbox" in capsys.readouterr().out
     assert grades(tmp_path) == {"a": SECOND_ONLY}

@@ -9,16 +9,35 @@ import numpy as np
 import pytest
 import right_answers as right
 import wrong_answers as wrong
+from IPython.core.formatters import HTMLFormatter
 from sklearn.svm import SVC
 
 import svmforms as sf
 from svmforms import grading
+from svmforms.grading import checking
 from svmforms.grading.assignment import DUALS, PRIMALS, Assignment
 from svmforms.grading.battery import make_cases
+from svmforms.grading.cases import Case
 from svmforms.grading.variants import right_problem, wrong_problems
 
 #: Each mistake once, on the first formulation that has it. `make fairness` runs them all.
 FIRST_OF_EACH = {mistake: (name, function) for name, mistake, function in reversed(wrong.WRONG)}
+#: One seed for `make test`, and the rest for `make fairness`.
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.fairness) for seed in range(1, 12))]
+DRAWN = {}
+
+
+def cases_drawn_once(assignment, mode, seed):
+    """Drawing a question's cases takes longer than judging a right answer to them."""
+    question = repr(assignment), mode, seed
+    if question not in DRAWN:
+        DRAWN[question] = make_cases(assignment, mode, seed)
+    return DRAWN[question]
+
+
+@pytest.fixture(autouse=True)
+def _share_the_cases(monkeypatch):
+    monkeypatch.setattr(checking, "make_cases", cases_drawn_once)
 
 
 @pytest.mark.parametrize(("name", "function"), right.RIGHT)
@@ -38,19 +57,19 @@ def test_a_mistake_is_named_first(mistake):
         report.assert_passed()
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", PRIMALS + DUALS)
-def test_every_listed_mistake_changes_the_answer_on_many_seeds(name):
+def test_every_listed_mistake_changes_the_answer(name, seed):
     assignment = Assignment(name)
-    for seed in range(12):
-        cases = make_cases(assignment, assignment.modes[0], seed)
-        rights = [right_problem(assignment, case) for case in cases]
-        optima = [problem.solve() for problem in rights]
-        for variants in zip(*(wrong_problems(assignment, case) for case in cases), strict=True):
-            answers = (problem.solve() for _, problem in variants)
-            assert any(
-                isinstance(answer, str) or problem.faults(answer, optimum, optimum).size > 2
-                for answer, problem, optimum in zip(answers, rights, optima, strict=True)
-            ), (seed, variants[0][0])
+    cases = cases_drawn_once(assignment, assignment.modes[0], seed)
+    rights = [right_problem(assignment, case) for case in cases]
+    optima = [problem.solve() for problem in rights]
+    for variants in zip(*(wrong_problems(assignment, case) for case in cases), strict=True):
+        answers = (problem.solve() for _, problem in variants)
+        assert any(
+            isinstance(answer, str) or problem.faults(answer, optimum, optimum).size > 2
+            for answer, problem, optimum in zip(answers, rights, optima, strict=True)
+        ), variants[0][0]
 
 
 def test_two_mistakes_at_once_are_both_named():
@@ -110,9 +129,6 @@ def test_a_wrong_result_beside_a_right_problem_is_wrong():
 
 
 def test_any_optimal_intercept_is_right_where_it_is_not_unique(monkeypatch):
-    from svmforms.grading import checking
-    from svmforms.grading.cases import Case
-
     X, y = np.array([[0.0, 0], [1, 0], [3, 0]]), np.array([-1.0, -1, 1])
     case = Case(X, y, {"C": 0.1}, None, sf.soft_margin(X, y, C=0.1).solve())
     monkeypatch.setattr(checking, "make_cases", lambda *_: [case])
@@ -205,7 +221,17 @@ def test_a_wrong_answer_is_drawn_beside_the_optimum(mistake):
     name, function = FIRST_OF_EACH[mistake]
     report = grading.check(function, getattr(sf, name))
     assert [ax.get_title() for ax in report.figure().axes] == ["Your answer", "The optimum"]
-    assert "data:image/png" in report._repr_html_()
+    assert "data:image/png" in report.html()
+
+
+def test_jupyter_shows_a_report_as_html():
+    report = grading.check(right.half_the_squared_norm, sf.hard_margin)
+    assert HTMLFormatter()(report) == report.html()
+
+
+def test_the_legend_names_the_classes_as_whole_numbers():
+    (legend,) = grading.check(lambda X, y: (X[0], 1.0), sf.hard_margin).figure().legends
+    assert [text.get_text() for text in legend.get_texts()][:2] == ["y = -1", "y = 1"]
 
 
 @pytest.mark.parametrize(
