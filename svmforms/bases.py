@@ -11,15 +11,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs import Features, read_features
 from svmforms.inputs.arrays import Indices, Matrix, TableLike, Vector
 from svmforms.inputs.parameters import whole_number
 from svmforms.inputs.sizes import require_room
+
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
 
 __all__ = ["natural_spline", "polynomial"]
 
@@ -166,6 +169,8 @@ def monomials(X: Matrix, powers: Indices) -> Matrix:
 
 def _natural_spline(x: Vector, df: int) -> BSpline:
     """Return the cubic B-splines, combined so that they have no curvature at either end."""
+    from scipy.interpolate import BSpline  # only now, as it is slow to import
+
     knots = np.unique(np.quantile(x, np.linspace(0, 1, df + 1)))
     if len(knots) == 1:
         knots = knots + np.array([0, max(1, abs(knots[0]))])
