@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -11,26 +11,22 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmforms.builder import source
+from svmforms.builder import showing, source
 from svmforms.builder.definition import Definition
 from svmforms.builder.editing import Variables, unsolved_copy
 from svmforms.errors import (
     AccuracyWarning,
     InputError,
-    NotConvexError,
     NotSeparableError,
     SVMFormsError,
     TooLargeError,
 )
 from svmforms.inputs.arrays import Matrix, Vector
-from svmforms.inputs.gram import TrainedKernel
-from svmforms.inputs.parameters import title
-from svmforms.reading import latex
-from svmforms.reading.display import Display
+from svmforms.reading.notation import Display
 from svmforms.results.certificate import TOLERANCE
 from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.routes import as_it_stands
-from svmforms.routes.method import LECTURE_KERNEL_ROWS, choose, has_structure, require_room_in_cvxpy
+from svmforms.routes.method import choose, has_structure, require_room_in_cvxpy
 from svmforms.routes.shape import shape_of
 from svmforms.routes.task import Literal, Task, make_fit
 from svmforms.solving.backend import Backend
@@ -223,7 +219,7 @@ class Formulation:
         raise AttributeError(f"A Formulation has no attribute {name!r}.{hint}")
 
     def __repr__(self) -> str:
-        return self._display().text()
+        return self._display().text(getattr(sys.stdout, "encoding", None))
 
     def _repr_latex_(self) -> str:
         return f"$$\n{self.latex()}\n$$"
@@ -232,34 +228,7 @@ class Formulation:
         return self._display().markdown()
 
     def _display(self) -> Display:
-        definition, task, (n, p) = self.definition, self.task, self.X.shape
-        scale = "standardised " if task.data.standardized else ""
-        heading = f"{title(self.name, self.parameters)} on {n} points, {p} {scale}feature"
-        versions = {}
-        if definition.statement:
-            caption = "As stated, before the edit" if self._edited else "As stated"
-            versions[caption] = latex.aligned(definition.statement)
-        if definition.why or self._edited or not (definition.statement and definition.route):
-            shown = self if self._problem is not None else self._on_a_few_rows()
-            task = shown.task
-            known = {"X": shown.X, "y": shown.y, "positive": shown.y > 0, "negative": shown.y < 0}
-            if isinstance(task.arguments.get("weights"), np.ndarray):
-                known["w"] = task["weights"]
-            with contextlib.suppress(NotConvexError, TooLargeError):  # solve() will say so
-                if task.kernel is not None:
-                    known["K"] = task.kernel(shown.X, shown.X)
-                versions["As solved"] = latex.problem_latex(shown.problem, known)
-        return Display(heading + "s" * (p != 1), versions, definition.why)
-
-    def _on_a_few_rows(self) -> Formulation:
-        """Return a problem that reads the same, and is quick to build however large this is."""
-        task, rows = self.task, slice(LECTURE_KERNEL_ROWS)
-        if len(self.y) <= LECTURE_KERNEL_ROWS:
-            return self
-        data = replace(task.data, X=self.X[rows], y=self.y[rows])
-        kernel = task.kernel and TrainedKernel(task.kernel.function, data.X, task.kernel.indefinite)
-        arguments = task.arguments | ({"kernel": kernel} if kernel else {})
-        return Formulation(self.definition, replace(task, data=data, arguments=arguments))
+        return showing.display_of(self.definition, self.task, self._problem, self.added)
 
     def _build(self) -> cp.Problem:
         require_room_in_cvxpy(self.task)

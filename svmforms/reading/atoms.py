@@ -70,3 +70,44 @@ def nodes_of(problem: cp.Problem) -> Iterator[Any]:
         node = pending.pop()
         yield node
         pending += node.args
+
+
+# What the display needs besides.
+
+
+def settings(node: Any) -> list[Any]:
+    """Return what an atom was given besides expressions, without cvxpy's internal arguments."""
+    match kind(node):
+        case "power" | "norm":
+            # cvxpy may round p to a fraction, and then keeps the author's beside it.
+            return [float(getattr(node, "original_p", None) or exponent(node))]
+        case "norm1":
+            return [1.0]
+        case "norm_inf":
+            return [float("inf")]
+        case "huber":
+            return [node.M]
+        case "sum_largest" | "lambda_sum_largest":
+            return [node.k]
+        case "geomean" | "geo_mean" if len(set(node.p)) > 1:
+            return [[float(weight) for weight in node.p]]
+        case "powcone3d" | "powconend":
+            return [node.alpha]
+    return []
+
+
+def typed_name(node: Any) -> str:
+    """Return the name by which an atom is called: geo_mean for the class GeoMeanApprox."""
+    name = kind(node)
+    return {"geomean": "geo_mean", "matrixfrac": "matrix_frac"}.get(name, name)
+
+
+def axis_of(node: Any) -> int | tuple[int, ...] | None:
+    """Return the axis along which an atom works on a matrix, or None if it takes all of it."""
+    on_matrix = any(argument.ndim > 1 for argument in node.args)
+    return getattr(node, "axis", None) if on_matrix else None
+
+
+def key_of(node: Any) -> Any:
+    """Return what stood between the square brackets of an index."""
+    return node.get_data()[-1]

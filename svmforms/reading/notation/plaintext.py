@@ -5,30 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-GREEK = {
-    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "varepsilon": "ε",
-    "zeta": "ζ", "eta": "η", "theta": "θ", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
-    "xi": "ξ", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φ", "psi": "ψ", "omega": "ω",
-}  # fmt: skip
+from svmforms.reading.notation.symbols import GREEK, GREEK_NAMES
+
 SYMBOLS = GREEK | {
     "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "in": "∈", "sum": "Σ", "top": "T",
     "|": "‖", "lVert": "‖", "rVert": "‖", "cdot": "·", "circ": "∘", "times": "×", "infty": "∞",
     "dots": "…", "ldots": "…", "langle": "⟨", "rangle": "⟩", "{": "{", "}": "}",
     "quad": " ", "qquad": " ", ",": " ", ";": " ", " ": " ", "!": "", "left": "", "right": "",
-    "big": "", "Big": "", "bigl": "", "bigr": "",
+    "big": "", "Big": "", "bigl": "", "bigr": "", "varepsilon": "ε", "prime": "'", "_": "_",
 }  # fmt: skip
 WRAPPERS = {"text", "mathrm", "mathbf", "boldsymbol", "operatorname"}
 SCRIPTS = {
-    "_": dict(zip("0123456789+-=ijkp,", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₚ,", strict=True)),
-    "^": dict(zip("0123456789-nT*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿᵀ*", strict=True)),
+    "_": dict(zip("0123456789+-=ijklmnp,", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₗₘₙₚ,", strict=True)),
+    "^": dict(zip("0123456789+-nT*'", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀ*'", strict=True)),
 }
+MACRON = "\N{COMBINING MACRON}"
+ASCII = {
+    "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "Σ": "sum", "‖": "||", "·": "*", "∘": ".*",
+    "×": "x", "∞": "inf", "…": "...", "⟨": "<", "⟩": ">", "½": "(1/2)", "√": "sqrt", "−": "-",
+}  # fmt: skip
 
 
 def plain(latex: str) -> str:
     """Return the problem as lines of text, aligned as the LaTeX is."""
     latex = re.sub(r"\\(begin|end)\{\w+\*?\}", "", latex)
-    latex = re.sub(r"\\sum_\{(\w)=1\}\^(\w|\{\w\})", r"\\sum_\1", latex)
-    latex = re.sub(r"\\(min|max)_(\{([^{}]|\{[^{}]*\})*\}|\\?\w+)", r"\1imize", latex)
+    latex = re.sub(r"\\sum_\{(\w)=1\}\^([np]|\{[np]\})", r"\\sum_\1", latex)
     rows = [[_cell(cell) for cell in row.split("&")] for row in latex.split("\\\\") if row.strip()]
     width = max((len(row[0]) for row in rows if len(row) > 1), default=0)
     return "\n".join("  ".join([row[0].ljust(width), *filter(None, row[1:])]) for row in rows)
@@ -60,10 +61,38 @@ def _convert(token: str, tokens: Iterator[str]) -> str:
     if command in ("frac", "tfrac"):
         fraction = f"{_grouped(argument())}/{_grouped(argument())}"
         return "½" if fraction == "1/2" else f"({fraction})"
+    if command in ("min", "max"):
+        following = next(tokens, "")
+        if following != "_":
+            return command + _convert(following, tokens)
+        argument()  # the unknowns, which a terminal has no room for
+        return f"{command}imize"
     if command == "bar":
-        return argument() + "\N{COMBINING MACRON}"
+        return argument() + MACRON
+    if command == "sqrt":
+        return f"√({argument()})"
     return argument() if command in WRAPPERS else SYMBOLS.get(command, command)
 
 
 def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"[\w.]+", text) else f"({text})"
+    return text if re.fullmatch(r"[\w.₊₋∞]+", text) else f"({text})"
+
+
+def encodable(text: str, encoding: str) -> str:
+    """Return the text, with its mathematics spelt in ASCII if the encoding cannot hold it."""
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        return _spelt_out(text).encode(encoding, "backslashreplace").decode(encoding)
+    return text
+
+
+def _spelt_out(text: str) -> str:
+    text = re.sub(f"(\\w){MACRON}", r"\1bar", text).replace("ᵀ", "ᵀ ").replace("ᵀ  ", "ᵀ ")
+    for mark, table in SCRIPTS.items():
+        ordinary = {small: usual for usual, small in table.items() if not small.isascii()}
+        small = f"[{''.join(ordinary)}]"
+        for run in sorted(re.findall(f"{small}(?:,?{small})*", text), key=len, reverse=True):
+            spelt = run.translate(str.maketrans(ordinary))
+            text = text.replace(run, mark + (spelt if len(spelt) == 1 else _grouped(spelt)))
+    return text.translate(str.maketrans(GREEK_NAMES | ASCII))

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from svmforms.reading.plaintext import plain
+from svmforms.reading.notation.plaintext import encodable, plain
+
+#: Each character that LaTeX, Markdown or HTML would act on has a wide twin that they ignore.
+WIDE_TWINS = {ord(character): ord(character) + 0xFEE0 for character in "\\{}$%#&_^~<[]*`"}
 
 
 @dataclass(frozen=True)
@@ -19,26 +22,30 @@ class Display:
         """Return the mathematics and its captions, with no dollar signs."""
         if len(self.versions) == 1:
             return next(iter(self.versions.values()))
-        rows = self._parts(list(self.versions.values()), r"\text{{{}}}")
+        rows = self._parts(list(self.versions.values()), self._inert_why(), r"\text{{{}}}")
         return "\\begin{array}{l}\n" + " \\\\[1ex]\n".join(rows) + "\n\\end{array}"
 
     def markdown(self) -> str:
         """Return Markdown. In a code span, the user's names and values stay text."""
         heading = f"`{' '.join(self.heading.replace('`', ' ').split())}`"
         blocks = [f"$$\n{block}\n$$" for block in self.versions.values()]
-        return "\n\n".join([heading, *self._parts(blocks)])
+        return "\n\n".join([heading, *self._parts(blocks, self._inert_why())])
 
-    def text(self) -> str:
-        """Return plain text."""
+    def text(self, encoding: str | None = None) -> str:
+        """Return plain text. If the encoding lacks its symbols, they are spelt out."""
         blocks = [
             "\n".join(f"    {line}".rstrip() for line in plain(block).splitlines())
             for block in self.versions.values()
         ]
-        return "\n\n".join([self.heading, *self._parts(blocks)]).replace(":\n\n", ":\n")
+        text = "\n\n".join([self.heading, *self._parts(blocks, self.why)])
+        return encodable(text.replace(":\n\n", ":\n"), encoding or "utf-8")
 
-    def _parts(self, blocks: list[str], words: str = "{}") -> list[str]:
+    def _inert_why(self) -> str | None:
+        return self.why and " ".join(self.why.translate(WIDE_TWINS).split())
+
+    def _parts(self, blocks: list[str], why: str | None, words: str = "{}") -> list[str]:
         if len(blocks) == 1:
             return blocks
         captions = [words.format(f"{caption}:") for caption in self.versions]
         parts = [part for pair in zip(captions, blocks, strict=True) for part in pair]
-        return parts + ([words.format(self.why)] if self.why else [])
+        return parts + ([words.format(why)] if why else [])

@@ -1,0 +1,15 @@
+"""Write a cvxpy problem in the notation of the blackboard.
+
+A problem holds only numbers: by the time cvxpy sees ``C / n``, it is 0.0230769. So the problem
+is read side by side with a few others, made by the same function from other rows and other
+parameters. A number is called C/n, or an array X, only if that is true of them all.
+
+`trees` copies each problem, `loops` rolls up its Python loops, `expressions` writes it with the
+help of `indices`, `coefficients` and `arrays`, and `problems` sets out the rows.
+"""
+
+from svmforms.reading.notation.builds import MOST_GRAM_ROWS, Build, Mismatch
+from svmforms.reading.notation.display import Display
+from svmforms.reading.notation.problems import Edit, aligned, problem_latex
+
+__all__ = ["MOST_GRAM_ROWS", "Build", "Display", "Edit", "Mismatch", "aligned", "problem_latex"]

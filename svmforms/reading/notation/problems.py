@@ -1,0 +1,181 @@
+"""Set out a problem: its objective, its constraints, and the constants that needed a name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.reading.notation import pieces
+from svmforms.reading.notation.builds import Build, Mismatch
+from svmforms.reading.notation.expressions import Writer
+from svmforms.reading.notation.indices import Place, leaves
+from svmforms.reading.notation.loops import Item, roll_up
+from svmforms.reading.notation.symbols import Glossary
+from svmforms.reading.notation.trees import Copier, Node, Nodes, arguments, is_scalar
+
+AT_MOST, AT_LEAST = r"\le", r"\ge"
+RELATIONS = {
+    "at_most": AT_MOST, "equal": "=", "non_negative": AT_LEAST, "non_positive": AT_MOST,
+}  # fmt: skip
+
+
+class Edit(NamedTuple):
+    """A problem whose last few constraints were added to what its builder made."""
+
+    build: Build
+    added: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """One constraint, as it is written."""
+
+    left: str
+    relation: str = ""
+    right: str = ""
+    conditions: str = ""  # such as ", i = 1, …, n"
+    is_bound: bool = False  # whether there is no variable on the right
+
+    def text(self) -> str:
+        """Return its LaTeX."""
+        return f"{self.left} {self.relation} {self.right}".strip() + self.conditions
+
+
+def problem_latex(builds: Sequence[Build], edit: Edit | None = None) -> str:
+    """Write the first build's problem as an ``aligned`` block.
+
+    Any others must be at least three, of which the last two share their rows. They tell what the
+    first one's numbers stand for, and `Mismatch` is raised if they are of another form.
+    """
+    with np.errstate(all="ignore"):  # A formula that is tried may divide by a parameter of 0.
+        return aligned(" \\\\\n".join(_rows(builds, edit)))
+
+
+def aligned(rows: str) -> str:
+    """Wrap rows in an ``aligned`` block, unless they are an environment already."""
+    rows = "\n".join(line.strip() for line in rows.strip().strip("$").strip().splitlines())
+    return rows if rows.startswith(r"\begin") else f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+
+
+def _rows(builds: Sequence[Build], edit: Edit | None) -> list[str]:
+    problems = [build.problem for build in builds]
+    if len({type(problem.objective) for problem in problems}) > 1:
+        raise Mismatch
+    copiers = [Copier(problem) for problem in problems]
+    # cvxpy numbers variables as they are declared. An edit renumbers those of the first build.
+    declared = sorted(problems[-1].variables(), key=lambda variable: variable.id)
+    names = list(dict.fromkeys(map(copiers[-1].name, declared)))
+    glossary = Glossary(names, [*builds[0].numbers, *builds[0].arrays])
+    writer = Writer(builds, glossary)
+
+    pairs = list(zip(copiers, problems, strict=True))
+    objective = writer.write(tuple(c.copy(p.objective.args[0]) for c, p in pairs), Place())
+    lists = [[c.copy(each) for each in p.constraints + _domains(p.variables())] for c, p in pairs]
+    lines = _constraints(writer, lists)
+    lines += _whole_numbers(problems[0].variables(), copiers[0], glossary)
+
+    if edit is not None:
+        edited = edit.build.problem
+        copier = Copier(edited)
+        new = [variable for variable in edited.variables() if copier.name(variable) not in names]
+        names += dict.fromkeys(map(copier.name, new))
+        added = edited.constraints[-edit.added :] + _domains(new)
+        lines += _constraints(Writer([edit.build], glossary), [list(map(copier.copy, added))])
+        lines += _whole_numbers(new, copier, glossary)
+
+    sense = "max" if isinstance(problems[0].objective, cp.Maximize) else "min"
+    over = ", ".join(glossary.variable(name).text for name in names)
+    unexplained = glossary.unexplained()
+    return [
+        rf"\{sense}_{{{over}}} \quad & {objective.text}",
+        *_captioned("subject to", lines),
+        *_captioned("where", list(glossary.definitions.values())),
+        *_captioned("with data", [pieces.listed(unexplained)] if unexplained else []),
+    ]
+
+
+def _captioned(caption: str, lines: Sequence[str]) -> list[str]:
+    return [
+        rf"\text{{{caption}}} \quad & {line}" if place == 0 else f"& {line}"
+        for place, line in enumerate(lines)
+    ]
+
+
+def _domains(variables: Sequence[cp.Variable]) -> list[cp.Constraint]:
+    """Return the constraints that were declared with the variables, as by ``nonneg=True``."""
+    return [constraint for variable in variables for constraint in variable.domain]
+
+
+def _whole_numbers(
+    variables: Sequence[cp.Variable], copier: Copier, glossary: Glossary
+) -> list[str]:
+    lines = [
+        rf"{glossary.variable(copier.name(variable)).text} \text{{ {attribute}}}"
+        for variable in variables
+        for attribute in ("boolean", "integer")
+        if variable.attributes[attribute]
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def _constraints(writer: Writer, lists: Sequence[Sequence[Node]]) -> list[str]:
+    """Write the constraints, with two bounds on the same thing joined: 0 ≤ α ≤ C."""
+    rows: list[Row] = []
+    for item in roll_up(lists, depth=0):
+        row = _row(writer, item)
+        for place, earlier in enumerate(rows):
+            if _are_opposite_bounds(earlier, row):
+                lower, upper = (row, earlier) if row.relation == AT_LEAST else (earlier, row)
+                left = f"{lower.right} {AT_MOST} {row.left}"
+                rows[place] = replace(upper, left=left, is_bound=False)
+                break
+        else:
+            rows.append(row)
+    return [row.text() for row in rows]
+
+
+def _are_opposite_bounds(first: Row, second: Row) -> bool:
+    return (
+        first.is_bound
+        and second.is_bound
+        and (first.left, first.conditions) == (second.left, second.conditions)
+        and {first.relation, second.relation} == {AT_MOST, AT_LEAST}
+    )
+
+
+def _row(writer: Writer, item: Item) -> Row:
+    nodes, place = item.nodes, Place()
+    if item.turns is not None:
+        place = place.within(writer.indices.for_loop(nodes, item.turns, place))
+    relation = RELATIONS.get(nodes[0].kind)
+    if relation and len(nodes[0].shape) == 1 and not is_scalar(nodes):
+        index = writer.indices.for_vector(nodes, place)
+        # u = Σaᵢxᵢ reads better as vectors than entry by entry.
+        if index.over_points or not any(part[0].kind == "matmul" for part in leaves(nodes)):
+            place = place.at(index)
+    indices = [*place.loops, *([place.entry] if place.entry else [])]
+    conditions = "".join(rf", \quad {index.condition()}" for index in indices)
+    if relation is None:
+        return Row(writer.call(nodes, place).text, conditions=conditions)
+
+    sides = arguments(nodes)
+    if len(sides) == 1:
+        return Row(writer.write(sides[0], place).text, relation, "0", conditions, is_bound=True)
+    left, right = sides
+    # cvxpy stores a >= b as b <= a. The side with more to it reads best on the left.
+    if relation == AT_MOST and _weight(right) > _weight(left):
+        left, relation, right = right, AT_LEAST, left
+    texts = writer.write(left, place).text, writer.write(right, place).text
+    is_bound = not any(node.kind == "variable" for node in right[0].walk())
+    return Row(texts[0], relation, texts[1], conditions, is_bound)
+
+
+def _weight(side: Nodes) -> tuple[bool, int, int]:
+    """Rank a side by whether it has a product such as xᵀβ, and then by its unknowns."""
+    nodes = list(side[-1].walk())
+    sizes = {node.detail: node.size for node in nodes if node.kind == "variable"}
+    return any(node.kind == "matmul" for node in nodes), len(sizes), sum(sizes.values())

@@ -1,0 +1,111 @@
+"""From the author's names to symbols. Nothing in a name is ever taken for LaTeX."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from svmforms.reading.notation.pieces import Binds, Piece, script
+
+GREEK = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ",
+    "eta": "η", "theta": "θ", "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
+    "xi": "ξ", "pi": "π", "rho": "ρ", "sigma": "σ", "tau": "τ", "upsilon": "υ", "phi": "φ",
+    "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ", "Theta": "Θ",
+    "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
+}  # fmt: skip
+GREEK_NAMES = {letter: name for name, letter in GREEK.items()}
+
+#: The letters that the lectures use for these, unless the problem has another use for them.
+CUSTOMARY = {
+    "lam": "lambda", "lambd": "lambda", "lmbda": "lambda", "eps": "epsilon",
+    "weights": "w", "l1_ratio": "r",
+}  # fmt: skip
+
+SUPERSCRIPTS = {"star": "*", "*": "*", "'": r"\prime", "+": "+", "-": "-"}
+
+
+def symbol(name: str, index: str = "") -> Piece:
+    """Write a name as mathematics: beta0 is β₀, and alpha_star with the index i is αᵢ*."""
+    words = re.findall(r"[^\W_]+|[*'+-]", unicodedata.normalize("NFKC", name))
+    if not words or not words[0].isalnum():
+        words.insert(0, "v")
+    stem = words[0].rstrip("0123456789") or words[0]
+    suffixes = [words[0].removeprefix(stem), *words[1:]]
+
+    below = [_word(word) for word in suffixes if word and word not in SUPERSCRIPTS]
+    below += [index] if index else []
+    above = " ".join(SUPERSCRIPTS[word] for word in suffixes if word in SUPERSCRIPTS)
+    text = _word(stem) + (f"_{script(','.join(below))}" if below else "")
+    return Piece(f"{text}^{script(above)}", Binds.POWER) if above else Piece(text)
+
+
+def _word(word: str) -> str:
+    word = GREEK_NAMES.get(word, word)
+    if word in GREEK:
+        return "\\" + word
+    if not word.isascii():
+        return rf"\text{{{word}}}"
+    return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"
+
+
+class Glossary:
+    """The symbols of one display. No two things get the same one."""
+
+    def __init__(self, variables: Iterable[str], parameters: Iterable[str]) -> None:
+        self._taken: set[str] = set()
+        self._names: dict[tuple[str, str], str] = {}
+        self._constants: list[tuple[np.ndarray, str]] = []
+        #: What is known of the constants that had no name, in LaTeX.
+        self.definitions: dict[str, str] = {}
+        #: The set that the entries of each vector variable run over, once that has been seen.
+        self.extents: dict[str, str] = {}
+
+        wanted = [("variable", name) for name in variables]
+        wanted += [("parameter", name) for name in parameters]
+        # A name that is typed as w has the first claim on that letter.
+        for role, name in sorted(wanted, key=lambda pair: pair[1] in CUSTOMARY):
+            self._name(role, name)
+
+    def variable(self, name: str, index: str = "") -> Piece:
+        """Write a variable, or one of its entries."""
+        return symbol(self._name("variable", name), index)
+
+    def parameter(self, name: str, index: str = "") -> Piece:
+        """Write a parameter, or one of its entries."""
+        return symbol(self._name("parameter", name), index)
+
+    def constant(self, value: np.ndarray) -> str:
+        """Return a name for numbers that have none. The same numbers keep the same name."""
+        for known, name in self._constants:
+            if np.array_equal(known, value):
+                return name
+        letters = "ABDGH" if value.ndim > 1 else "cdgh"
+        numbered = (f"{letters[0]}{count}" for count in itertools.count(1))
+        name = next(each for each in itertools.chain(letters, numbered) if self.is_free(each))
+        self._taken.add(symbol(name).text)
+        self._constants.append((value, name))
+        return name
+
+    def unexplained(self) -> list[str]:
+        """Return the symbols of the constants that have no definition."""
+        return [symbol(name).text for _, name in self._constants if name not in self.definitions]
+
+    def is_free(self, name: str) -> bool:
+        """Say whether nothing has this name's symbol yet."""
+        return symbol(name).text not in self._taken
+
+    def _name(self, role: str, typed: str) -> str:
+        if (role, typed) not in self._names:
+            name = CUSTOMARY.get(typed, typed)
+            if not self.is_free(name):
+                name = typed
+            while not self.is_free(name):
+                name += "'"
+            self._taken.add(symbol(name).text)
+            self._names[role, typed] = name
+        return self._names[role, typed]

@@ -1,0 +1,228 @@
+"""A plain copy of cvxpy's expression tree, with every constant worked out."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse
+
+from svmforms.reading import atoms
+from svmforms.reading.notation.pieces import MOST_SHOWN
+
+#: A sparse constant with more cells than this is never filled in: it would take over 30 MB.
+MOST_CELLS = 4_000_000
+
+#: Entry i of one of these is made from entry i of each argument.
+ENTRYWISE = {
+    "add", "negate", "multiply", "divide", "broadcast", "abs", "power", "maximum", "minimum",
+    "exp", "log", "log1p", "logistic", "huber", "entr", "kl_div", "rel_entr", "xexp",
+    "at_most", "equal", "non_negative", "non_positive",
+}  # fmt: skip
+
+#: These take any number of arguments, which may come from a loop.
+LISTS = {"hstack", "vstack", "maximum", "minimum"}
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An operation on its arguments, a variable, or some numbers.
+
+    Numbers have the kind "data", or "position" if they say which entries an index picks. Within
+    a rolled-up loop, their `value` has one more axis in front for each loop.
+    """
+
+    kind: str
+    shape: tuple[int, ...]
+    args: tuple[Node, ...] = ()
+    detail: str = ""  # a variable's name, or an atom's axis
+    value: np.ndarray = field(default_factory=lambda: np.zeros(()))
+
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+        return math.prod(self.shape)
+
+    @property
+    def terms(self) -> tuple[Node, ...]:
+        """The terms of which this is the sum."""
+        return self.args if self.kind == "add" else (self,)
+
+    @cached_property
+    def structure(self) -> Hashable:
+        """All but the numbers. The turns of a loop have the same structure."""
+        return self.kind, self.detail, self.shape, tuple(arg.structure for arg in self.args)
+
+    @cached_property
+    def outline(self) -> Hashable:
+        """What stays the same on other data: not the sizes, nor how often a term is repeated."""
+        if self.kind in LISTS:
+            return self.kind, frozenset(arg.outline for arg in self.args)
+        if self.kind != "add":
+            return self.kind, self.detail, tuple(arg.outline for arg in self.args)
+        # cvxpy leaves out a term that is 0, so constant terms come and go.
+        terms = frozenset(term.outline for term in self.args if term.kind != "data")
+        return next(iter(terms)) if len(terms) == 1 else terms
+
+    def walk(self) -> Iterator[Node]:
+        """Yield this node and all below it."""
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+
+#: The same place in the tree of each build. The first is in the problem that is shown.
+Nodes = tuple[Node, ...]
+
+
+def argument(nodes: Nodes, place: int = 0) -> Nodes:
+    """Return one argument of each node."""
+    return tuple(node.args[place] for node in nodes)
+
+
+def arguments(nodes: Nodes) -> list[Nodes]:
+    """Return all the arguments of each node, in turn."""
+    return list(zip(*(node.args for node in nodes), strict=False))
+
+
+def is_scalar(nodes: Nodes) -> bool:
+    """Say whether this is one number in every build."""
+    return all(node.size == 1 for node in nodes)
+
+
+def are_all(nodes: Nodes, *kinds: str) -> bool:
+    """Say whether the node is of one of these kinds in every build."""
+    return all(node.kind in kinds for node in nodes)
+
+
+class Copier:
+    """Copies the expressions of one problem, and names its variables."""
+
+    def __init__(self, problem: cp.Problem) -> None:
+        self._variables = _variable_nodes(problem)
+        self._copies: dict[int, tuple[object, Node]] = {}
+
+    def name(self, variable: cp.Variable) -> str:
+        """Return the name of a variable, or of the vector that it is an entry of."""
+        node = self._variables[variable.id]
+        return node.detail or node.args[0].detail
+
+    def copy(self, expression: cp.Expression | cp.Constraint) -> Node:
+        """Copy an expression or a constraint."""
+        if id(expression) not in self._copies:
+            # The original is kept too, or its id could pass to another object.
+            self._copies[id(expression)] = expression, self._copy(expression)
+        return self._copies[id(expression)][1]
+
+    def _copy(self, expression: cp.Expression | cp.Constraint) -> Node:
+        kind, shape = atoms.kind(expression), expression.shape
+        if isinstance(expression, cp.Variable):
+            return self._variables[expression.id]
+        if isinstance(expression, cp.Parameter):
+            if _is_named(expression) or expression.value is None:
+                name = expression.name() if _is_named(expression) else "theta"
+                return Node("parameter", shape, detail=name)
+            return _data(expression.value)
+        if isinstance(expression, cp.Constant):
+            return _data(expression.value)
+
+        args = [self.copy(arg) for arg in expression.args]
+        if kind == "wrap":
+            return args[0]
+        if isinstance(expression, cp.Expression) and all(arg.kind == "data" for arg in args):
+            is_one_number = kind == "broadcast" and args[0].size == 1
+            if is_one_number:
+                return Node("data", shape, value=np.broadcast_to(args[0].value, shape))
+            return _data(expression.value)
+        if kind == "index":
+            return _index(args[0], atoms.key_of(expression), shape)
+        if kind in ENTRYWISE:
+            args = [arg.args[0] if arg.kind == "broadcast" else arg for arg in args]
+        for setting in atoms.settings(expression):
+            is_expression = isinstance(setting, cp.Expression)
+            args.append(self.copy(setting) if is_expression else _data(setting))
+        axis = atoms.axis_of(expression)
+        kind = "norm" if kind in ("norm1", "norm_inf") else atoms.typed_name(expression)
+        return Node(kind, shape, tuple(args), "" if axis is None else str(axis))
+
+
+def _data(value: Any) -> Node:
+    if scipy.sparse.issparse(value):
+        if math.prod(value.shape) > MOST_CELLS:
+            return Node("sparse", value.shape, value=value.tocoo().data)
+        value = value.toarray()
+    array = np.asarray(value, dtype=float)
+    return Node("data", array.shape, value=array)
+
+
+def _position(value: np.ndarray) -> Node:
+    return Node("position", np.shape(value), value=np.asarray(value))
+
+
+def _index(base: Node, key: Any, shape: tuple[int, ...]) -> Node:
+    """Record the entries that a key picks: for each axis if they can be told apart."""
+    keys = key if isinstance(key, tuple) else (key,)
+    keys += (slice(None),) * (len(base.shape) - len(keys))
+    is_plain = all(each is not None and each is not Ellipsis for each in keys)
+    dimensions = [1 if isinstance(each, slice) else np.ndim(each) for each in keys]
+    if is_plain and len(keys) == len(base.shape) and sum(dimensions) == len(shape):
+        picked = [np.arange(size)[each] for size, each in zip(base.shape, keys, strict=True)]
+        if all(np.ndim(each) <= 1 for each in picked):
+            return Node("index", shape, (base, *map(_position, picked)))
+    counted = np.arange(1, base.size + 1).reshape(base.shape)
+    return Node("entries", shape, (base, _data(counted[key])))
+
+
+def _is_named(leaf: cp.Variable | cp.Parameter) -> bool:
+    # A copy of a variable keeps the name that cvxpy made up, under a new number.
+    return atoms.has_name(leaf) and not re.fullmatch(r"(var|param)\d+", leaf.name())
+
+
+def _variable_nodes(problem: cp.Problem) -> dict[int, Node]:
+    """Name the variables. A long list of scalars, e0, e1 and so on, becomes one vector."""
+    variables = problem.variables()
+    typed = {variable.name() for variable in variables}
+    # A letter reads better than z₁, which looks like an entry of a vector.
+    letters = itertools.chain("zuvstq", (f"z{count}" for count in itertools.count(1)))
+    spare = (name for name in letters if name not in typed)
+    given: set[str] = set()
+
+    def named(name: str, shape: tuple[int, ...]) -> Node:
+        name = name or next(spare)
+        while name in given:
+            name += "'"
+        given.add(name)
+        return Node("variable", shape, detail=name)
+
+    nodes: dict[int, Node] = {}
+    for stem, members in _families(problem).items():
+        vector = named(stem, (len(members),))
+        for place, member in enumerate(members):
+            nodes[member.id] = Node("index", (), (vector, _position(np.array(place))))
+    for variable in variables:
+        if variable.id not in nodes:
+            name = variable.name() if _is_named(variable) else ""
+            nodes[variable.id] = named(name, variable.shape)
+    return nodes
+
+
+def _families(problem: cp.Problem) -> dict[str, list[cp.Variable]]:
+    """Return the long lists of scalar variables, by the name that they share."""
+    scalars = [variable for variable in problem.variables() if variable.size == 1]
+    if len(scalars) <= MOST_SHOWN:
+        return {}
+    uses = Counter(node.id for node in atoms.nodes_of(problem) if isinstance(node, cp.Variable))
+    families = defaultdict(list)
+    for variable in scalars:
+        if uses[variable.id] <= MOST_SHOWN:  # An intercept is in every row, and is no member.
+            stem = variable.name().rstrip("0123456789[]_") if _is_named(variable) else ""
+            families[stem].append(variable)
+    return {stem: members for stem, members in families.items() if len(members) > MOST_SHOWN}
