@@ -5,15 +5,8 @@ import cvxpy as cp
 from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 
-STATEMENT = r"""
-    \min_{a, u, v} \quad & \|u - v\| \\
-    \text{subject to} \quad & u = \sum_{y_i = +1} a_i x_i, \quad \sum_{y_i = +1} a_i = 1 \\
-    & v = \sum_{y_i = -1} a_i x_i, \quad \sum_{y_i = -1} a_i = 1 \\
-    & a_i \ge 0, \quad i = 1, \dots, n
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def closest_hulls(X: Matrix, y: Vector) -> cp.Problem:
     """Find the nearest points u and v of the two classes' convex hulls.
 

@@ -5,13 +5,8 @@ import cvxpy as cp
 from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta} \quad & \|\beta\|^2 \\
-    \text{subject to} \quad & y_i (\beta_0 + x_i^\top \beta) \ge 1, \quad i = 1, \dots, n
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def hard_margin(X: Matrix, y: Vector) -> cp.Problem:
     """Find the shortest β that keeps every point outside the margin.
 

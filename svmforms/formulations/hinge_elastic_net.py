@@ -6,13 +6,8 @@ from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import Fraction, Positive
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [1 - y_i (\beta_0 + x_i^\top \beta)]_+
-    + \lambda \left( r \|\beta\|_1 + \frac{1 - r}{2} \|\beta\|^2 \right)
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def hinge_elastic_net(X: Matrix, y: Vector, *, lam: Positive, l1_ratio: Fraction) -> cp.Problem:
     """Minimise the hinge loss plus a mixture of the lasso and ridge penalties.
 

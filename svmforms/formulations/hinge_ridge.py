@@ -6,13 +6,8 @@ from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import Positive
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [1 - y_i (\beta_0 + x_i^\top \beta)]_+
-    + \frac{\lambda}{2} \|\beta\|^2
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def hinge_ridge(X: Matrix, y: Vector, *, lam: Positive) -> cp.Problem:
     """Minimise the hinge loss plus a ridge penalty.
 

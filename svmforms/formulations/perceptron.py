@@ -5,13 +5,8 @@ import cvxpy as cp
 from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n [-y_i (\beta_0 + x_i^\top \beta)]_+ \\
-    \text{subject to} \quad & (\bar{x}_+ - \bar{x}_-)^\top \beta = 1
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def perceptron(X: Matrix, y: Vector) -> cp.Problem:
     """Minimise how far the misclassified points lie on the wrong side.
 

@@ -6,15 +6,8 @@ from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import NonNegative
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta, e} \quad & \|\beta\|^2 \\
-    \text{subject to} \quad & y_i (\beta_0 + x_i^\top \beta) \ge 1 - e_i, \quad i = 1, \dots, n \\
-    & e_i \ge 0, \quad i = 1, \dots, n \\
-    & \sum_{i=1}^n e_i \le L
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def slack_budget(X: Matrix, y: Vector, *, L: NonNegative) -> cp.Problem:
     """Find the shortest β whose total slack is at most L.
 

@@ -8,15 +8,8 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.gram import Kernel
 from svmforms.inputs.parameters import PositiveOrInfinite
 
-STATEMENT = r"""
-    \max_{\alpha} \quad & \sum_{i=1}^n \alpha_i
-        - \tfrac{1}{2} \sum_{i=1}^n \sum_{k=1}^n \alpha_i \alpha_k y_i y_k K(x_i, x_k) \\
-    \text{subject to} \quad & 0 \le \alpha_i \le C, \quad i = 1, \dots, n \\
-    & \sum_{i=1}^n \alpha_i y_i = 0
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def svc_dual(
     X: Matrix, y: Vector, *, C: PositiveOrInfinite, kernel: Kernel = kernels.linear()
 ) -> cp.Problem:

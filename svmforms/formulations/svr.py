@@ -6,14 +6,8 @@ from svmforms.builder.decorators import regressor
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import NonNegative, Positive
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta} \quad & \sum_{i=1}^n V_\epsilon(y_i - \beta_0 - x_i^\top \beta)
-    + \frac{\lambda}{2} \|\beta\|^2 \\
-    \text{where} \quad & V_\epsilon(r) = [\,|r| - \epsilon\,]_+
-"""
 
-
-@regressor(statement=STATEMENT)
+@regressor
 def svr(X: Matrix, y: Vector, *, epsilon: NonNegative, lam: Positive) -> cp.Problem:
     """Fit a line, charging only for the part of each error that exceeds ε.
 

@@ -8,17 +8,8 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.gram import Kernel
 from svmforms.inputs.parameters import NonNegative, Positive
 
-STATEMENT = r"""
-    \max_{\alpha, \alpha^*} \quad & \sum_{i=1}^n y_i (\alpha_i^* - \alpha_i)
-        - \epsilon \sum_{i=1}^n (\alpha_i^* + \alpha_i) \\
-    & \quad - \tfrac{1}{2} \sum_{i=1}^n \sum_{k=1}^n
-        (\alpha_i^* - \alpha_i) (\alpha_k^* - \alpha_k) K(x_i, x_k) \\
-    \text{subject to} \quad & 0 \le \alpha_i, \alpha_i^* \le C, \quad i = 1, \dots, n \\
-    & \sum_{i=1}^n (\alpha_i^* - \alpha_i) = 0
-"""
 
-
-@regressor(statement=STATEMENT)
+@regressor
 def svr_dual(
     X: Matrix, y: Vector, *, C: Positive, epsilon: NonNegative, kernel: Kernel = kernels.linear()
 ) -> cp.Problem:

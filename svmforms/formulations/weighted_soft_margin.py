@@ -6,14 +6,8 @@ from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import Positive
 
-STATEMENT = r"""
-    \min_{\beta_0, \beta, e} \quad & \tfrac{1}{2} \|\beta\|^2 + C \sum_{i=1}^n w_i e_i \\
-    \text{subject to} \quad & y_i (\beta_0 + x_i^\top \beta) \ge 1 - e_i, \quad i = 1, \dots, n \\
-    & e_i \ge 0, \quad i = 1, \dots, n
-"""
 
-
-@classifier(statement=STATEMENT)
+@classifier
 def weighted_soft_margin(X: Matrix, y: Vector, *, C: Positive, weights: Vector) -> cp.Problem:
     """Trade a wide margin against slack, which costs Cwᵢ a unit at point i.
 

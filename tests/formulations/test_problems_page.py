@@ -7,7 +7,7 @@ from pathlib import Path
 from bank import example
 
 import svmforms as sf
-from svmforms.reading import latex
+from svmforms.reading.notation import aligned
 
 PAGE = Path(__file__).parents[2] / "docs" / "problems.md"
 SECTIONS = {
@@ -29,9 +29,10 @@ and, for a classifier, labels y of ±1. It runs as it stands after `import cvxpy
 def entry(name):
     builder = getattr(sf, name)
     words = inspect.getdoc(builder).partition("\n\nParameters\n")[0]
+    latex = aligned(builder.definition.statement or example(name).latex())
     # Some repository browsers refuse \operatorname.
-    statement = builder.definition.statement.replace(r"\operatorname", r"\,\mathrm")
-    mathematics = f"```math\n{latex.aligned(statement)}\n```"
+    latex = latex.replace(r"\operatorname", r"\,\mathrm")
+    mathematics = f"```math\n{latex}\n```"
     why = builder.definition.why or ""
     if why.startswith("They agree"):
         why = f"That is not convex, so the code solves a relaxation. {why}"

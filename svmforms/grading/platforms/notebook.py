@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from svmforms.builder.definition import definition_of
+from svmforms.grading.assignment import Assignment
 from svmforms.grading.classroom.homework import Homework, Question
-from svmforms.reading import latex
+from svmforms.reading.notation import aligned
 
 Cell = dict[str, Any]
 
@@ -94,7 +95,7 @@ def notebook(
 
 def _prompt(number: int, question: Question) -> str:
     assignment = question.assignment
-    statement = latex.aligned(definition_of(assignment.builder).statement or "")
+    statement = mathematics_of(assignment)
     sentences = [
         CONVENTIONS[pair] for pair in assignment.conventions.items() if pair in CONVENTIONS
     ]
@@ -109,6 +110,16 @@ def _prompt(number: int, question: Question) -> str:
     return "\n\n".join(
         filter(None, [heading, question.prompt, f"$$\n{statement}\n$$", " ".join(sentences)])
     )
+
+
+def mathematics_of(assignment: Assignment) -> str:
+    """Return the problem as the lecture states it."""
+    statement = definition_of(assignment.builder).statement
+    if statement:
+        return aligned(statement)
+    # The LaTeX is in symbols, so any data and any allowed values give the same.
+    parameters = dict.fromkeys(assignment.parameters("linear"), 0.5)
+    return assignment.builder([[0, 1], [1, 0], [2, 2]], [-1, -1, 1], **parameters).latex()
 
 
 def _as_text(name: str) -> str:
