@@ -14,6 +14,7 @@ from svmforms.errors import (
     NotSeparableError,
     SVMFormsError,
     TooLargeError,
+    WithheldError,
 )
 from svmforms.explore import explore
 from svmforms.formulations.closest_hulls import closest_hulls
@@ -31,8 +32,11 @@ from svmforms.formulations.svc_dual import svc_dual
 from svmforms.formulations.svr import svr
 from svmforms.formulations.svr_dual import svr_dual
 from svmforms.formulations.weighted_soft_margin import weighted_soft_margin
+from svmforms.released import keep_old_names as _keep_old_names
+from svmforms.results.candidate import Candidate
 from svmforms.results.certificate import Certificate
-from svmforms.results.fit import ClassifierFit, Equivalents, Fit, RegressorFit
+from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
+from svmforms.results.solution import Equivalents, Raw
 from svmforms.studies.comparison import Comparison, compare
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all, one_vs_one
 from svmforms.studies.paths import ParameterPath, path
@@ -43,9 +47,12 @@ if _TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+_keep_old_names()
+
 __all__ = [
     "AccuracyWarning",
     "BudgetError",
+    "Candidate",
     "Certificate",
     "ClassifierFit",
     "Comparison",
@@ -59,9 +66,11 @@ __all__ = [
     "NotConvexError",
     "NotSeparableError",
     "ParameterPath",
+    "Raw",
     "RegressorFit",
     "SVMFormsError",
     "TooLargeError",
+    "WithheldError",
     "bases",
     "classifier",
     "closest_hulls",

@@ -13,6 +13,10 @@ class InputError(SVMFormsError):
     """The data or a parameter cannot be used as given."""
 
 
+class WithheldError(InputError, AttributeError):
+    """A fit was asked for something that could not be read from its problem."""
+
+
 class NotSeparableError(SVMFormsError):
     """A hard margin was asked of classes that no hyperplane separates."""
 

@@ -19,7 +19,7 @@ except ImportError as error:
     raise ImportError("svmforms.estimators needs scikit-learn 1.6 or later. Install it.") from error
 
 from svmforms.builder.decorators import Builder
-from svmforms.builder.definition import definition_of
+from svmforms.builder.definition import BY_LOSS, definition_of
 from svmforms.errors import InputError
 from svmforms.formulations.soft_margin import soft_margin
 from svmforms.formulations.svr import svr
@@ -90,7 +90,7 @@ class _Estimator(BaseEstimator):
         declared = definition.signature.parameters
         required = [name for name, each in declared.items() if each.default is each.empty]
         arguments = {name: DEFAULTS[name] for name in required if name in DEFAULTS} | self._params
-        if "task" in declared and definition.route is not None:
+        if definition.kind == BY_LOSS:
             arguments.setdefault("task", "classification" if classify else "regression")
         if definition.classifies(None, arguments) != classify:
             other = "SVMRegressor" if classify else "SVMClassifier"

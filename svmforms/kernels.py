@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -18,11 +19,18 @@ from svmforms.bases import exponents, monomials
 from svmforms.errors import InputError
 from svmforms.inputs import read_features
 from svmforms.inputs.arrays import Matrix
+from svmforms.inputs.gram_matrix import GramMatrix
 from svmforms.inputs.parameters import FINITE, POSITIVE, whole_number
 
 __all__ = ["linear", "polynomial", "rbf", "sigmoid"]
 
 KernelFunction = Callable[[Matrix, Matrix], Matrix]
+
+#: From this many pairs on, one matrix product is the quicker way to their distances.
+MANY_PAIRS = 100_000
+
+#: While γ‖x‖² is below this, that product loses about one digit of the radial kernel at most.
+NEAR_ENOUGH = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,13 +48,18 @@ class BuiltIn:
                 f"The two matrices have {left.shape[1]} and {right.shape[1]} columns. "
                 "Pass the same features in both, with a row for each point."
             )
-        return self._values(left, right)
+        return self.values(left, right)
+
+    def gram(self, X: Matrix) -> cp.Expression:
+        """Return the Gram matrix of these rows, ready for ``cp.quad_form``."""
+        return GramMatrix(self(X, X))
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{each.name}={getattr(self, each.name):.6g}" for each in fields(self))
         return f"{type(self).__name__.lower()}({settings})"
 
-    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+    def values(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the matrix, for rows that have been checked."""
         raise NotImplementedError
 
 
@@ -54,7 +67,8 @@ class BuiltIn:
 class Linear(BuiltIn):
     """K(x, x′) = ⟨x, x′⟩."""
 
-    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+    def values(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the matrix, for rows that have been checked."""
         return A @ B.T
 
 
@@ -100,7 +114,8 @@ class Polynomial(BuiltIn):
         ]
         return monomials(values, powers) * np.sqrt(weights)
 
-    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+    def values(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the matrix, for rows that have been checked."""
         return (self.gamma * A @ B.T + self.coef0) ** self.degree
 
 
@@ -110,12 +125,12 @@ class Rbf(BuiltIn):
 
     gamma: float
 
-    def _values(self, A: Matrix, B: Matrix) -> Matrix:
-        if len(A) * len(B) > 100_000:
-            # One matrix product is quicker, and loses no digits while the points are near enough.
+    def values(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the matrix, for rows that have been checked."""
+        if len(A) * len(B) > MANY_PAIRS:
             a, b = (np.sqrt(self.gamma) * (each - B.mean(axis=0)) for each in (A, B))
             aa, bb = (np.sum(each**2, axis=1, keepdims=True) for each in (a, b))
-            if max(aa.max(), bb.max()) < 30:
+            if max(aa.max(), bb.max()) < NEAR_ENOUGH:
                 exponent = np.hstack([2 * a, -aa, aa**0]) @ np.hstack([b, bb**0, -bb]).T
                 return np.exp(exponent, out=exponent)
         exponent = cdist(A, B, "sqeuclidean")
@@ -130,7 +145,8 @@ class Sigmoid(BuiltIn):
     gamma: float
     coef0: float
 
-    def _values(self, A: Matrix, B: Matrix) -> Matrix:
+    def values(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the matrix, for rows that have been checked."""
         return np.tanh(self.gamma * A @ B.T + self.coef0)
 
 

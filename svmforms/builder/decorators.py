@@ -3,43 +3,68 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 import cvxpy as cp
 
+from svmforms.builder.declarations import Declarations
 from svmforms.builder.definition import BY_LOSS, Definition
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Matrix, Vector
 
 Function = Callable[..., cp.Problem]
 Builder = Callable[..., Formulation]
+DeclaredF = Callable[[Any, Matrix], Vector]
+Edge = Callable[[Any], float] | float
 
 
 @overload
 def classifier(function: Function, /) -> Builder: ...
 @overload
 def classifier(
-    *, statement: str | None = None, why: str | None = None
+    *,
+    statement: str | None = None,
+    why: str | None = None,
+    relaxes: Sequence[str] = (),
+    f: DeclaredF | None = None,
+    margin: Edge | None = None,
 ) -> Callable[[Function], Builder]: ...
 def classifier(
-    function: Function | None = None, /, *, statement: str | None = None, why: str | None = None
+    function: Function | None = None,
+    /,
+    *,
+    statement: str | None = None,
+    why: str | None = None,
+    relaxes: Sequence[str] = (),
+    f: DeclaredF | None = None,
+    margin: Edge | None = None,
 ) -> Any:
     """Make a classification builder from a function that returns a cvxpy problem.
 
-    The function gets a float matrix X, labels y of ±1, and its own parameters. Its problem has
-    variables named ``beta0`` and ``beta``. The margins are taken to lie at f = ±1, or at f = ±M
-    if it has a variable named ``M``. A dual has a parameter named ``kernel`` and a variable named
-    ``alpha`` instead.
+    The function gets a float matrix X, labels y of ±1, and its own parameters. Its problem may be
+    a primal or a dual, in any notation: f and the margin are read from its expressions. A
+    parameter named ``kernel`` arrives with a method ``gram(X)``.
 
     Parameters
     ----------
     function : callable
         ``function(X, y, **parameters)``.
     statement : str, optional
-        The problem in LaTeX, as the rows of an ``aligned`` block.
+        The problem in LaTeX, as the rows of an ``aligned`` block, if it is stated in another way
+        than it is solved.
     why : str, optional
         A sentence on why the problem as solved agrees with the statement.
+    relaxes : list of str, optional
+        The labels of inequalities that stand for equations of the statement. An answer at which
+        one is not tight is not certified.
+    f : callable, optional
+        Declares f, where it cannot be read: ``f(v, X)`` gives its value on any rows X. The
+        attributes of v are the variables' values, the parameters, and the training X and y.
+    margin : float or callable, optional
+        Declares the value of yf on the margin, where that cannot be read: a number, or
+        ``margin(v)``.
 
     Returns
     -------
@@ -60,7 +85,7 @@ def classifier(
     >>> squared_hinge([-1, 1], ["no", "yes"], C=1).solve().beta
     array([0.8])
     """
-    decorate = functools.partial(_builder, kind="classifier", statement=statement, why=why)
+    decorate = _decorator("classifier", statement, why, _checked(f, margin, relaxes))
     return decorate if function is None else decorate(function)
 
 
@@ -68,22 +93,36 @@ def classifier(
 def regressor(function: Function, /) -> Builder: ...
 @overload
 def regressor(
-    *, statement: str | None = None, why: str | None = None
+    *,
+    statement: str | None = None,
+    why: str | None = None,
+    relaxes: Sequence[str] = (),
+    f: DeclaredF | None = None,
+    tube: Edge | None = None,
 ) -> Callable[[Function], Builder]: ...
 def regressor(
-    function: Function | None = None, /, *, statement: str | None = None, why: str | None = None
+    function: Function | None = None,
+    /,
+    *,
+    statement: str | None = None,
+    why: str | None = None,
+    relaxes: Sequence[str] = (),
+    f: DeclaredF | None = None,
+    tube: Edge | None = None,
 ) -> Any:
     """Make a regression builder from a function that returns a cvxpy problem.
 
-    It works as `classifier` does, but y is numeric and ``standardize`` scales y too. A
-    parameter named ``epsilon`` is taken as the half-width of the tube.
+    It works as `classifier` does, but y is numeric and ``standardize`` scales y too. The
+    tube is whatever the problem compares |y − f| with.
 
     Parameters
     ----------
     function : callable
-        ``function(X, y, **parameters)``, with variables named ``beta0`` and ``beta``.
-    statement, why : str, optional
+        ``function(X, y, **parameters)``.
+    statement, why, relaxes, f : optional
         As in `classifier`.
+    tube : float or callable, optional
+        Declares the tube's half-width, where that cannot be read: a number, or ``tube(v)``.
 
     Returns
     -------
@@ -100,26 +139,37 @@ def regressor(
     >>> least_absolute([0, 1, 2, 3, 4], [0, 2, 90, 6, 8]).solve().beta
     array([2.])
     """
-    decorate = functools.partial(_builder, kind="regressor", statement=statement, why=why)
+    decorate = _decorator("regressor", statement, why, _checked(f, tube, relaxes))
     return decorate if function is None else decorate(function)
 
 
 def by_loss(*, statement: str, why: str) -> Callable[[Function], Builder]:
     """Make a builder that classifies or regresses according to its ``loss``."""
-    return functools.partial(_builder, kind=BY_LOSS, statement=statement, why=why)
+    return _decorator(BY_LOSS, statement, why, Declarations())
 
 
-def _builder(function: Function, kind: str, statement: str | None, why: str | None) -> Builder:
-    if not callable(function):
-        raise InputError(f"@sf.{kind} goes on a function. Pass LaTeX by name, as statement=....")
-    definition = Definition(function, kind, statement, why)
+def _checked(f: DeclaredF | None, edge: Edge | None, relaxes: Sequence[str]) -> Declarations:
+    if not (f is None or callable(f)):
+        raise InputError("f must be a function, as in f=lambda v, X: v.b + X @ v.w.")
+    return Declarations(f, edge, (relaxes,) if isinstance(relaxes, str) else tuple(relaxes))
 
-    @functools.wraps(function)
-    def build(*args: Any, **kwargs: Any) -> Formulation:
-        return Formulation(definition, definition.task(args, kwargs))
 
-    if build.__module__.startswith("svmforms.formulations."):
-        function.__qualname__ += ".__wrapped__"  # where pickle can find it, now the name is taken
-    signature = definition.signature.replace(return_annotation=Formulation)
-    vars(build).update(__signature__=signature, definition=definition)
-    return build
+def _decorator(
+    kind: str, statement: str | None, why: str | None, declared: Declarations
+) -> Callable[[Function], Builder]:
+    def decorate(function: Function) -> Builder:
+        if not callable(function):
+            raise InputError(
+                f"@sf.{kind} goes on a function. Pass LaTeX by name, as statement=...."
+            )
+        definition = Definition(function, kind, statement, why, declared)
+
+        @functools.wraps(function)
+        def build(*args: Any, **kwargs: Any) -> Formulation:
+            return Formulation(definition, definition.task(args, kwargs))
+
+        signature = definition.signature.replace(return_annotation=Formulation)
+        vars(build).update(__signature__=signature, definition=definition)
+        return build
+
+    return decorate

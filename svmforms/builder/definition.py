@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import copy
 import inspect
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
 
 from svmforms import kernels
-from svmforms.builder import source
+from svmforms.builder.declarations import Declarations
+from svmforms.builder.task import Task
 from svmforms.errors import InputError
 from svmforms.inputs import losses, weights
 from svmforms.inputs.dataset import design, with_target
 from svmforms.inputs.gram import TrainedKernel
-from svmforms.inputs.parameters import Range
-from svmforms.routes.common_form import Route
-from svmforms.routes.table import ROUTES
-from svmforms.routes.task import Task
+from svmforms.inputs.parameters import WEIGHTS, Range
 
 #: The kind of `penalized`, which is a classifier or a regressor according to its loss.
 BY_LOSS = "by loss"
@@ -41,25 +40,33 @@ class Definition:
     kind: str  # "classifier", "regressor" or BY_LOSS
     statement: str | None
     why: str | None
+    declared: Declarations = field(default_factory=Declarations)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The cached signature holds each parameter's range, which has no name to be pickled by.
-        return type(self), (self.function, self.kind, self.statement, self.why)
+        # The function's own name has passed to its builder, so pickle cannot find it by that.
+        if self._builder is not None and self.function.__module__ != "__main__":
+            return definition_of, (self._builder,)
+        import cloudpickle  # which stores the code itself, so that another process can load it
+
+        parts = self.function, self.kind, self.statement, self.why, self.declared
+        return _restored, (cloudpickle.dumps(parts),)
 
     @property
     def name(self) -> str:
         """The function's name."""
         return getattr(self.function, "__name__", self.kind)
 
-    @cached_property
-    def fingerprint(self) -> str | None:
-        """A checksum of the function's code."""
-        return source.fingerprint(self.function)
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is one of svmforms' own. Only the grader's list of problems asks."""
+        return self._builder is not None and self.function.__module__.startswith("svmforms.")
 
     @property
-    def route(self) -> Route | None:
-        """The exact route, if this is the code of a built-in problem."""
-        return ROUTES.get(self.fingerprint)
+    def _builder(self) -> Any:
+        """The builder, if it can be found in its module under the function's name."""
+        module = sys.modules.get(getattr(self.function, "__module__", None) or "")
+        builder = getattr(module, self.name, None)
+        return builder if getattr(builder, "definition", None) is self else None
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -98,17 +105,19 @@ class Definition:
         )
         data = with_target(rows, y, classify=kind == "classifier", positive=positive)
 
-        built_in = self.route is not None
-        kernel = arguments.get("kernel")
-        if built_in and kernel is None and "kernel" in arguments and self.kind != BY_LOSS:
-            kernel = kernels.linear()
-        if callable(kernel) or (built_in and kernel is not None):
-            arguments["kernel"] = TrainedKernel(kernel, data.X, indefinite)
-        named = arguments.get("weights")
-        if "weights" in arguments and (
-            built_in or (isinstance(named, str) and named == "balanced")
-        ):
-            arguments["weights"] = weights.resolve(named, data)
+        declared = self.signature.parameters
+        if "kernel" in declared:
+            default, kernel = declared["kernel"].default, arguments["kernel"]
+            has_default = isinstance(default, kernels.BuiltIn)
+            kernel = default if kernel is None and has_default else kernel
+            # One's own builder may mean something else by the word, such as the text "rbf".
+            if callable(kernel) or (kernel is not None and (has_default or self.kind == BY_LOSS)):
+                arguments["kernel"] = TrainedKernel(kernel, data.X, indefinite)
+        if "weights" in declared:
+            named = arguments["weights"]
+            is_annotated = WEIGHTS in getattr(declared["weights"].annotation, "__metadata__", ())
+            if is_annotated or (isinstance(named, str) and named == "balanced"):
+                arguments["weights"] = weights.resolve(named, data)
 
         shown = given | {
             "basis": data.basis,
@@ -123,9 +132,8 @@ class Definition:
         """Return X, y and the other arguments, each checked against the range in its annotation."""
         declared = self.signature.parameters
         try:
-            self.signature.bind_partial(
-                *args, **kwargs
-            )  # reports a misspelt name before a missing one
+            if not kwargs.keys() <= declared.keys():  # Report a misspelt name before a missing one.
+                self.signature.bind_partial(*args, **kwargs)
             bound = self.signature.bind(*args, **kwargs)
         except TypeError as error:
             wanted = [
@@ -147,6 +155,12 @@ class Definition:
                 value = rule.check(name, value) if isinstance(rule, Range) else value
             given[name] = value if callable(value) else copy.copy(value)
         return X, y, given
+
+
+def _restored(stored: bytes) -> Definition:
+    import cloudpickle
+
+    return Definition(*cloudpickle.loads(stored))
 
 
 def definition_of(builder: Any) -> Definition:

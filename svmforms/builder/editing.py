@@ -22,6 +22,17 @@ class Variables(SimpleNamespace):
         )
 
 
+def refuse_namesakes(problem: cp.Problem, before: list[cp.Variable]) -> None:
+    """Refuse a new variable with an old one's name, which was surely meant to be the old one."""
+    names, ids = {each.name() for each in before}, {each.id for each in before}
+    for each in problem.variables():
+        if each.name() in names and each.id not in ids:
+            raise InputError(
+                f"The problem has a variable named {each.name()!r} already. To constrain it, "
+                f"take it from v, as v.{each.name()}."
+            )
+
+
 def unsolved_copy(problem: cp.Problem) -> tuple[Any, list[cp.Constraint]]:
     """Return a copy of the objective and the constraints, with no trace of any solve."""
     objective, constraints = copy.deepcopy((problem.objective, problem.constraints))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -9,29 +10,31 @@ from dataclasses import replace
 from typing import Any
 
 import cvxpy as cp
-import numpy as np
 
-from svmforms.builder import showing, source
+from svmforms.builder import proposals, showing, source
 from svmforms.builder.definition import Definition
-from svmforms.builder.editing import Variables, unsolved_copy
+from svmforms.builder.editing import Variables, refuse_namesakes, unsolved_copy
+from svmforms.builder.evaluation import evaluate
+from svmforms.builder.fitting import make_fit
+from svmforms.builder.migration import migrated
+from svmforms.builder.task import Task
 from svmforms.errors import (
     AccuracyWarning,
     InputError,
-    NotSeparableError,
+    NotConvexError,
     SVMFormsError,
     TooLargeError,
+    WithheldError,
 )
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.reading.notation import Display
+from svmforms.reading.read import Reading
+from svmforms.results.candidate import Candidate
 from svmforms.results.certificate import TOLERANCE
 from svmforms.results.fit import ClassifierFit, Fit
-from svmforms.routes import as_it_stands
-from svmforms.routes.method import choose, has_structure, require_room_in_cvxpy
-from svmforms.routes.shape import shape_of
-from svmforms.routes.task import Literal, Task, make_fit
-from svmforms.solving.backend import Backend
-from svmforms.solving.general import NoSolution
-from svmforms.solving.hinge import margin_program, solve_hinge
+from svmforms.solving.backend import FASTEST, Backend
+from svmforms.solving.handover import load
+from svmforms.solving.solve import solve
 
 
 class Formulation:
@@ -53,12 +56,17 @@ class Formulation:
     ) -> None:
         self.definition = definition
         self.task = task
-        self._problem = edited
-        self._edited = edited is not None
         self.added = added  # how many of the constraints came from subject_to
-        self._answer: tuple[Literal, bool] | None = None
-        if definition.route is None and edited is None:
-            self._problem = self._build()  # so that a mistake shows on the line that made it
+        self._is_edited = edited is not None
+        self._problem = edited
+        #: The latest answer, which `problem` takes in if it is built later.
+        self._answer: tuple[list[Vector], list[Vector], bool] | None = None
+        self._sketch: cp.Problem | None = None
+        if edited is None:
+            # Built now, so that a mistake shows on the line that made it. A kernel that cannot be
+            # used is for solve() to report, since the problem can still be shown.
+            with contextlib.suppress(NotConvexError, TooLargeError):
+                self._to_be_read()
 
     @property
     def name(self) -> str:
@@ -84,10 +92,9 @@ class Formulation:
     def problem(self) -> cp.Problem:
         """The literal cvxpy problem. After `solve`, it holds the answer."""
         if self._problem is None:
-            self._problem = self._build()
+            self._problem = self.task.build()
             if self._answer is not None:
-                literal, certified = self._answer
-                literal.load_into(self._problem, certified)
+                load(self._problem, *self._answer)
         return self._problem
 
     def solve(self, method: str = "auto", solver: str | None = None, **options: Any) -> Fit:
@@ -96,9 +103,9 @@ class Formulation:
         Parameters
         ----------
         method : {"auto", "cvxpy", "structured"}
-            "structured" is svmforms' own solver for the built-in problems, and is much faster on
-            many rows. "auto" takes it for those beyond lecture size, and cvxpy for the rest.
-            Both end in the same polish and certificate.
+            "cvxpy" hands `problem` to a solver. "structured" is svmforms' own method for a penalty
+            plus hinges, and for its dual, and is much faster on many rows. "auto" takes it for
+            those beyond lecture size. Both end in the same polish and certificate.
         solver : str, optional
             Any solver that cvxpy has. The default is Clarabel. Naming one implies cvxpy.
         **options
@@ -124,19 +131,54 @@ class Formulation:
         >>> fit.beta0, fit.beta, fit.margin, fit.certificate.ok
         (-1.0, array([0.5]), 2.0, True)
         """
-        fit = self._solve(Backend.named(method, solver, options))
-        if not fit.certificate.ok:
-            advice = " Standardised data and milder parameters often help." * (
-                max(fit.certificate.residual, fit.certificate.gap) > TOLERANCE
-                or fit.certificate.reason.endswith("rounding")
+        return self.solve_with(Backend.named(method, solver, options))
+
+    def evaluate(
+        self, estimator: Any = None, /, *, beta0: Any = None, beta: Any = None, alpha: Any = None
+    ) -> Candidate:
+        """Measure your own answer against the optimum.
+
+        The other variables, such as the slack, are set at their best. The result predicts, and
+        `compare` and the plots take it as they take a fit.
+
+        Parameters
+        ----------
+        estimator : optional
+            A fitted scikit-learn estimator, such as ``SVC``, in place of the numbers.
+        beta0 : float, optional
+            The intercept. By default the best one.
+        beta : array-like, optional
+            The coefficients, on the scale of `X`.
+        alpha : array-like, optional
+            In place of `beta`, a multiplier for each point. In regression it is signed.
+
+        Returns
+        -------
+        Candidate
+            With its ``objective``, whether it is ``feasible``, and its relative ``gap``.
+
+        Examples
+        --------
+        >>> form = sf.soft_margin([0, 2], [-1, 1], C=1)
+        >>> guess = form.evaluate(beta0=-0.5, beta=[0.5])
+        >>> guess.objective, form.solve().objective, guess.gap, guess.feasible
+        (1.125, 0.5, 1.25, True)
+        """
+        if estimator is not None and any(each is not None for each in (beta0, beta, alpha)):
+            raise InputError(f"evaluate takes an estimator or numbers, not both. {proposals.USAGE}")
+        twin = self._twin()  # so that `problem` keeps what it holds
+        optimum = twin.solve_quietly(Backend(method=FASTEST))
+        reading, data = twin.reading(), self.task.data
+        if reading.form is None:
+            raise WithheldError(
+                f"A candidate cannot be put into {self.name}, as its f cannot be read: "
+                f"{reading.obstacle}."
             )
-            warnings.warn(
-                f"The answer to {self.name} is not certified as optimal: "
-                f"{fit.certificate.reason}.{advice}",
-                AccuracyWarning,
-                stacklevel=2,
-            )
-        return fit
+        if estimator is None:
+            proposal = proposals.from_numbers(data, beta0, beta, alpha)
+        else:
+            proposal = proposals.from_estimator(estimator, data, reading)
+        return evaluate(self.task, reading, proposal, optimum)
 
     def subject_to(
         self, constraints: Callable[[Any], cp.Constraint | Iterable[cp.Constraint]]
@@ -177,8 +219,8 @@ class Formulation:
         if not all(isinstance(each, cp.Constraint) for each in added):
             raise InputError(f"The function must return cvxpy constraints, {example}.")
         problem = cp.Problem(objective, kept + added)
-        shape_of(self.task, problem)
-        name = self.name if self._edited else f"{self.name} (edited)"
+        refuse_namesakes(problem, variables)
+        name = self.name if self._is_edited else f"{self.name} (edited)"
         task = replace(self.task, name=name)
         return Formulation(self.definition, task, problem, self.added + len(added))
 
@@ -215,8 +257,28 @@ class Formulation:
 
     def __getattr__(self, name: str) -> Any:
         on_fit = name in ClassifierFit.__dataclass_fields__ or hasattr(ClassifierFit, name)
-        hint = f" The fit has it: use form.solve().{name}." * (on_fit and name[0] != "_")
+        hint = f" The fit has it: use form.solve().{name}." if on_fit and name[0] != "_" else ""
         raise AttributeError(f"A Formulation has no attribute {name!r}.{hint}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        task = {name: value for name, value in vars(self.task).items() if name != "function"}
+        edited = cp.Problem(*unsolved_copy(self.problem)) if self._is_edited else None
+        return {
+            "definition": self.definition,
+            "task": task,
+            "edited": edited,
+            "added": self.added,
+            "answer": self._answer,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = migrated(state) if "_task" in state else state
+        definition = state["definition"]
+        task = Task(**state["task"] | {"function": definition.function})
+        Formulation.__init__(self, definition, task, state["edited"], state["added"])
+        self._answer = state["answer"]
+        if self._answer is not None and self._problem is not None:
+            load(self._problem, *self._answer)
 
     def __repr__(self) -> str:
         return self._display().text(getattr(sys.stdout, "encoding", None))
@@ -230,63 +292,49 @@ class Formulation:
     def _display(self) -> Display:
         return showing.display_of(self.definition, self.task, self._problem, self.added)
 
-    def _build(self) -> cp.Problem:
-        require_room_in_cvxpy(self.task)
-        # Copies, so that a builder which works in place harms nothing.
-        problem = self.definition.function(self.X.copy(), self.y.copy(), **self.task.arguments)
-        if not isinstance(problem, cp.Problem):
-            raise InputError(
-                f"{self.name} returned {type(problem).__name__}. A builder must end with "
-                "return cp.Problem(objective, constraints), and need not solve it."
+    def reading(self) -> Reading:
+        """Read the problem as it is now. This is for svmforms' own packages."""
+        return self.task.read(self._to_be_read())
+
+    def solve_with(self, backend: Backend) -> Fit:
+        """Solve, and warn if the answer is not certified. This is for svmforms' own packages."""
+        fit = self.solve_quietly(backend)
+        proof = fit.certificate
+        if not proof.ok:
+            is_numerical = max(proof.residual, proof.gap) > TOLERANCE or proof.reason.endswith(
+                "rounding"
             )
-        shape_of(self.task, problem)
-        return problem
+            advice = " Standardised data and milder parameters often help." if is_numerical else ""
+            warnings.warn(
+                f"The answer to {self.name} is not certified as optimal: "
+                f"{fit.certificate.reason}.{advice}",
+                AccuracyWarning,
+                stacklevel=3,
+            )
+        return fit
 
-    @property
-    def has_structure(self) -> bool:
-        """Whether ``method="structured"`` can solve it."""
-        return has_structure(self.task, self.definition.route is not None and not self._edited)
-
-    def _solve(self, backend: Backend) -> Fit:
-        """Solve, and leave any warning to the caller."""
-        route = None if self._edited else self.definition.route
-        task, backend = choose(self.task, backend, built_in=route is not None)
-        if route is None:
-            return self._solve_as_it_stands(backend)
+    def solve_quietly(self, backend: Backend) -> Fit:
+        """Solve, and leave any warning to the caller. This is for svmforms' own packages."""
+        reading = self.reading()
         try:
-            with backend.threads():
-                outcome, literal = route(task, backend)
-                fit = make_fit(task, outcome, backend.method)
+            solution = solve(reading, backend, lambda: self.task.read(self.problem))
         except MemoryError:
             raise TooLargeError(
                 f"There is not enough memory to solve {self.name} on {len(self.y):,} points. "
                 "Use a sample of the rows, or fewer features."
             ) from None
-        self._answer = literal, fit.certificate.ok
+        solution = self.definition.declared.applied(solution, reading, self.task)
+        self._answer = solution.values, solution.duals, solution.certificate.ok
         if self._problem is not None:
-            literal.load_into(self._problem, fit.certificate.ok)
-        return fit
+            load(self._problem, *self._answer)
+        return make_fit(self.task, self._problem or reading.problem, solution)
 
-    def _solve_as_it_stands(self, backend: Backend) -> Fit:
-        try:
-            task, outcome = as_it_stands.solve(self.task, self.problem, backend)
-        except (NoSolution, NotSeparableError) as error:
-            self._raise_a_plainer_cause(error)
-            raise
-        if not (outcome.certificate.ok and outcome.plane.beta.any()):
-            self._raise_a_plainer_cause(None)
-        return make_fit(task, outcome, backend.method)
+    def _to_be_read(self) -> cp.Problem:
+        """Return the problem; or a sketch of it, if a large Gram matrix need never be built."""
+        if self._problem is None and self._sketch is None:
+            self._sketch = self.task.sketch()
+        return self._sketch if self._problem is None and self._sketch else self.problem
 
-    def _raise_a_plainer_cause(self, error: SVMFormsError | None) -> None:
-        """Raise the unedited problem's error, or say that the classes overlap, if that is so."""
-        if self.definition.route is not None:
-            try:
-                self.definition.route(self.task, Backend())
-            except SVMFormsError as unedited:
-                unedited.args = (f"{unedited} That is before the edit, which may need more slack.",)
-                raise unedited from None
-        elif isinstance(error, NoSolution) and error.infeasible and self.task.classify:
-            try:
-                solve_hinge(margin_program(self.X, self.y, cost=np.inf), Backend())
-            except NotSeparableError as overlap:
-                raise NotSeparableError(f"{error} {overlap}") from None
+    def _twin(self) -> Formulation:
+        problem = None if self._problem is None else cp.Problem(*unsolved_copy(self._problem))
+        return Formulation(self.definition, self.task, problem, self.added)

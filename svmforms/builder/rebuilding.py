@@ -114,7 +114,7 @@ class Call:
         """Return three builds in which these things differ. The last two share their data."""
         random = np.random.default_rng(0)
         first, second = (self._on_other_data(freedom, turn, random) for turn in (0, 1))
-        return [call._nudged(freedom, random).build() for call in (first, second, second)]
+        return [call.nudged(freedom, random).build() for call in (first, second, second)]
 
     def _numbers(self) -> dict[str, float]:
         """Return the numeric parameters, also those that were packed into a loss or a penalty."""
@@ -170,7 +170,7 @@ class Call:
                 arrays[name] = np.resize(array, shape)
         return self._on(random.normal(size=(rows, columns)), y, arrays)
 
-    def _nudged(self, freedom: Freedom, random: np.random.Generator) -> Call:
+    def nudged(self, freedom: Freedom, random: np.random.Generator) -> Call:
         """Return the call with each of these parameters moved a little."""
         moved = {}
         for name, value in self._numbers().items():

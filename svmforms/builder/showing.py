@@ -14,7 +14,7 @@ from svmforms.reading.notation import Build, Display, Edit, aligned, problem_lat
 
 if TYPE_CHECKING:
     from svmforms.builder.definition import Definition
-    from svmforms.routes.task import Task
+    from svmforms.builder.task import Task
 
 #: Up to this many rows, even a kernel's matrix or a loop over the rows is quick to build.
 FEW_ROWS = 600

@@ -5,19 +5,8 @@ from __future__ import annotations
 import ast
 import inspect
 import textwrap
-import zlib
 from collections.abc import Callable
 from typing import Any
-
-
-def fingerprint(function: Callable[..., Any]) -> str | None:
-    """Return a checksum of a function's code, blind to its name, docstring, comments and layout."""
-    found = _parse(function)
-    if found is None:
-        return None
-    _, definition = found
-    code = ast.unparse(definition.args) + "".join(map(ast.unparse, _body(definition)))
-    return f"{zlib.crc32(code.encode()):08x}"
 
 
 def ready_to_edit(function: Callable[..., Any], decorator: str) -> str | None:

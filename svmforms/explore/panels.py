@@ -14,6 +14,7 @@ from svmforms.errors import BudgetError, InputError, NotSeparableError, SVMForms
 from svmforms.explore.points import Points
 from svmforms.inputs.arrays import read_only
 from svmforms.inputs.dataset import Design
+from svmforms.results.certificate import TOLERANCE
 from svmforms.results.fit import ClassifierFit
 from svmforms.solving.backend import FASTEST, Backend
 
@@ -36,7 +37,7 @@ class Result:
     def separates(self) -> bool:
         """Whether the fit is a line with every point strictly on its own side."""
         fit = self.fit
-        return bool(fit and fit.is_straight and np.all(fit.data.y * fit.f(fit.data.X) > 1e-9))
+        return bool(fit and fit.is_straight and np.all(fit.data.y * fit.f(fit.data.X) > TOLERANCE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Panel:
     @property
     def name(self) -> str:
         """The formulation's name."""
-        return self.definition.name + " (edited)" * bool(self.constraints)
+        return f"{self.definition.name} (edited)" if self.constraints else self.definition.name
 
     def parameters_at(self, settings: dict[str, float]) -> dict[str, Any]:
         """Return the builder's parameters with the sliders' values in them."""
@@ -107,7 +108,7 @@ class Panel:
 
 def solve(formulation: Formulation) -> ClassifierFit:
     """Solve with no warning, since the panel itself says when a fit is not certified."""
-    return cast(ClassifierFit, formulation._solve(Backend(method=FASTEST)))
+    return cast(ClassifierFit, formulation.solve_quietly(Backend(method=FASTEST)))
 
 
 def explain(error: Exception, budget: float) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from svmforms.explore.scene import Scene
 from svmforms.explore.shapes import shapes_of
 from svmforms.explore.sliders import Slider
 from svmforms.inputs.parameters import title
+from svmforms.plot.points import margin_in_words
 from svmforms.plot.style import COLOURS, point_size
 from svmforms.results.fit import MISCLASSIFIED, ClassifierFit
 
@@ -94,7 +95,7 @@ def _fit(fit: ClassifierFit) -> dict[str, Any]:
     roles = fit.roles
     errors = _counted(int(np.sum(roles == MISCLASSIFIED)), "error")
     return {
-        "summary": f"{_width(fit)}, {_counted(len(fit.support), 'support vector')}",
+        "summary": f"{margin_in_words(fit)}, {_counted(len(fit.support), 'support vector')}",
         "notes": [f"total slack {fit.slack.sum():.4g}, {errors}", _equivalents(fit)],
         "straight": fit.is_straight,
         "roles": roles.tolist(),
@@ -103,12 +104,6 @@ def _fit(fit: ClassifierFit) -> dict[str, Any]:
         "slack": _numbers(fit.slack),
         "alpha": _numbers(fit.alpha),
     }
-
-
-def _width(fit: ClassifierFit) -> str:
-    if fit.margin == np.inf:
-        return "β = 0: no hyperplane"
-    return "stationary point" if np.isnan(fit.margin) else f"M = {fit.margin:.4g}"
 
 
 def _equivalents(fit: ClassifierFit) -> str:

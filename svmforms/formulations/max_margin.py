@@ -16,7 +16,7 @@ WHY = (
 )
 
 
-@classifier(statement=STATEMENT, why=WHY)
+@classifier(statement=STATEMENT, why=WHY, relaxes=["norm"])
 def max_margin(X: Matrix, y: Vector) -> cp.Problem:
     """Find the hyperplane that is farthest from the nearest point.
 

@@ -20,7 +20,7 @@ WHY = (
 )
 
 
-@classifier(statement=STATEMENT, why=WHY)
+@classifier(statement=STATEMENT, why=WHY, relaxes=["norm"])
 def max_margin_budget(X: Matrix, y: Vector, *, L: NonNegative) -> cp.Problem:
     """Find the widest margin when the points may cross it by L margins in all.
 

@@ -1,12 +1,11 @@
 """Any convex loss, plus a penalty."""
 
-from typing import Any
-
 import cvxpy as cp
 
 from svmforms.builder.decorators import by_loss
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.gram import Kernel
+from svmforms.inputs.losses import LossFunction, PenaltyFunction
 from svmforms.inputs.parameters import Positive
 
 STATEMENT = r"""
@@ -20,7 +19,13 @@ WHY = (
 
 @by_loss(statement=STATEMENT, why=WHY)
 def penalized(
-    X: Matrix, y: Vector, *, loss: Any, penalty: Any, lam: Positive, kernel: Kernel = None
+    X: Matrix,
+    y: Vector,
+    *,
+    loss: LossFunction,
+    penalty: PenaltyFunction,
+    lam: Positive,
+    kernel: Kernel | None = None,
 ) -> cp.Problem:
     """Minimise any convex loss plus a penalty.
 

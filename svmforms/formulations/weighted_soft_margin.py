@@ -4,11 +4,11 @@ import cvxpy as cp
 
 from svmforms.builder.decorators import classifier
 from svmforms.inputs.arrays import Matrix, Vector
-from svmforms.inputs.parameters import Positive
+from svmforms.inputs.parameters import Positive, Weights
 
 
 @classifier
-def weighted_soft_margin(X: Matrix, y: Vector, *, C: Positive, weights: Vector) -> cp.Problem:
+def weighted_soft_margin(X: Matrix, y: Vector, *, C: Positive, weights: Weights) -> cp.Problem:
     """Trade a wide margin against slack, which costs Cwᵢ a unit at point i.
 
     Parameters

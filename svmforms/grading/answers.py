@@ -13,9 +13,10 @@ import scipy.sparse
 
 from svmforms.builder.formulation import Formulation
 from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.reading.atoms import nodes_of
 from svmforms.results.fit import Fit
 from svmforms.solving.backend import Backend
-from svmforms.solving.general.conic import nodes_of, vouch_for_semidefinite_matrices
+from svmforms.solving.handover import vouch_for_semidefinite_matrices
 
 MOST_ARRAYS, MOST_ENTRIES, MOST_CHARACTERS = 300, 500, 1000
 

@@ -88,7 +88,7 @@ def check(
     True
     """
     definition = definition_of(builder)
-    if definition.route is None or definition.name not in PRIMALS + DUALS:
+    if definition.name not in PRIMALS + DUALS or not definition.is_built_in:
         raise InputError(
             f"{definition.name} cannot be graded. Choose from: {', '.join(PRIMALS + DUALS)}."
         )

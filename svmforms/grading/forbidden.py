@@ -19,7 +19,6 @@ OUR_SOLVERS = [
     f"svmforms.{name}"
     for name in (
         "solving",
-        "routes",
         "estimators",
         "grading.example",
         "grading.cases",

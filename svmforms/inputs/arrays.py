@@ -1,5 +1,8 @@
 """Names for the kinds of array that pass between modules."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,10 +15,42 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Labels = NDArray[Any]
 
+#: The relative error that a short calculation in double precision can leave.
+ROUNDING = 32 * float(np.finfo(float).eps)
+
 #: X as a user may give it: nested lists, an array, a DataFrame or a sparse matrix.
 TableLike: TypeAlias = ArrayLike | sparray | spmatrix
 
 AnyArray = TypeVar("AnyArray", bound=NDArray[Any])
+
+
+#: A matrix with no more entries than this fits the processor's cache.
+CACHED_ENTRIES = 2**16
+
+
+class Unsigned:
+    """|A|, for products with vectors. A large one is taken a few rows at a time, and not copied."""
+
+    __array_ufunc__ = None  # so that numpy leaves vector @ matrix to this class
+
+    def __init__(self, matrix: Matrix) -> None:
+        self._matrix = matrix
+        self._whole = np.abs(matrix) if matrix.size <= CACHED_ENTRIES else None
+
+    def __matmul__(self, vectors: Vector) -> Vector:
+        if self._whole is not None:
+            return self._whole @ vectors
+        return np.concatenate([block @ vectors for _, block in self._blocks()])
+
+    def __rmatmul__(self, vectors: Vector | Mask) -> Vector:
+        if self._whole is not None:
+            return np.matmul(vectors, self._whole, dtype=float)
+        return np.sum([vectors[..., rows] @ block for rows, block in self._blocks()], axis=0)
+
+    def _blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        height = 1 + CACHED_ENTRIES // self._matrix.shape[1]
+        for top in range(0, len(self._matrix), height):
+            yield slice(top, top + height), np.abs(self._matrix[top : top + height])
 
 
 def read_only(array: AnyArray) -> AnyArray:

@@ -8,13 +8,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmforms.errors import TooLargeError
-from svmforms.inputs.arrays import Indices, Matrix, Vector
-from svmforms.inputs.gram import TrainedKernel, evaluate, weighted_sum
+from svmforms.inputs.arrays import Indices, Matrix
+from svmforms.inputs.gram import TrainedKernel, evaluate
 
 MOST_ROWS_IN_BLOCKS = 100_000
 
 #: The most columns in the rough factor, and how many are added at a time.
 MOST_COLUMNS, STRIDE = 400, 40
+
+#: A pivot adds nothing but rounding once so little of it is left.
+NOTHING_NEW = 1e-9
 
 
 class BlockKernel(TrainedKernel):
@@ -28,17 +31,12 @@ class BlockKernel(TrainedKernel):
                 "with a basis."
             )
         super().__init__(kernel.function, kernel.X, "raise")
+        self.original = kernel
 
     @property
     def feature_map(self) -> None:
         """None: f is a sum over the support vectors."""
         return None
-
-    @cached_property
-    def lengths(self) -> Vector:
-        """The length of each point in the kernel's space."""
-        blocks = np.array_split(self.X, 1 + len(self.X) // 64)
-        return np.sqrt(np.concatenate([evaluate(self.function, b, b).diagonal() for b in blocks]))
 
     @cached_property
     def features(self) -> Matrix:
@@ -55,7 +53,7 @@ class BlockKernel(TrainedKernel):
             pivots = np.unique(rng.choice(len(left), STRIDE, p=left / before))
             columns = evaluate(self.function, self.X, self.X[pivots]) - H @ H[pivots].T
             values, vectors = np.linalg.eigh(columns[pivots])
-            kept = values > 1e-9 * self.lengths[pivots].max() ** 2
+            kept = values > NOTHING_NEW * self.lengths[pivots].max() ** 2
             new = columns @ (vectors[:, kept] / np.sqrt(values[kept]))
             H, left = np.hstack([H, new]), np.maximum(left - np.sum(new**2, axis=1), 0)
         return H if H.size else np.zeros((len(left), 1))
@@ -69,8 +67,3 @@ class BlockKernel(TrainedKernel):
         L, order, rank, _ = lapack.dpstrf(K.T, tol=1e-15, lower=True, overwrite_a=True)
         H = np.tril(L[:, : max(rank, 1)])[np.argsort(order)]
         return (length[:, None] * H)[copies.ravel()]
-
-    def times(self, weights: Vector) -> Vector:
-        """Multiply the Gram matrix by a vector."""
-        used = weights != 0
-        return weighted_sum(self.function, self.X, self.X[used], weights[used])

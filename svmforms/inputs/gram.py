@@ -5,20 +5,34 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import cvxpy as cp
 import numpy as np
 
 from svmforms import kernels
 from svmforms.errors import InputError, NotConvexError, TooLargeError
-from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.arrays import ROUNDING, Indices, Matrix, Vector
+from svmforms.inputs.gram_matrix import NOISE, GramMatrix, GramProducts, UnbuiltGram
 
 MOST_ROWS = 5_000
 INDEFINITE = ("raise", "clip", "local")
 
-#: In a builder's signature: a kernel as the user passes it, a `TrainedKernel` as the body gets it.
-Kernel = Any
+#: In place of `NOISE`, for a kernel that returns float32.
+SINGLE_PRECISION_NOISE = 1e-5
+
+#: The square of an entry any larger would overflow.
+LARGEST = 1e150
+
+
+class Kernel(Protocol):
+    """A kernel, as the body of a builder gets it."""
+
+    def __call__(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return K(a, b) for every row a of A and b of B."""
+
+    def gram(self, X: Matrix) -> cp.Expression:
+        """Return the Gram matrix of these rows, ready for ``cp.quad_form``."""
 
 
 def evaluate(kernel: Any, A: Matrix, B: Matrix) -> np.ndarray:
@@ -28,7 +42,7 @@ def evaluate(kernel: Any, A: Matrix, B: Matrix) -> np.ndarray:
         with np.errstate(over="ignore"):
             is_ours = isinstance(kernel, kernels.BuiltIn) and A.shape[1:] == B.shape[1:] != ()
             # A user's function gets copies, in case it works in place.
-            K = np.asarray(kernel._values(A, B) if is_ours else kernel(A.copy(), B.copy()))
+            K = np.asarray(kernel.values(A, B) if is_ours else kernel(A.copy(), B.copy()))
     except (ValueError, TypeError) as error:
         raise InputError(f"The kernel failed: {error}. {wanted}") from error
     if K.shape != (len(A), len(B)) or K.dtype.kind not in "biuf":
@@ -36,7 +50,7 @@ def evaluate(kernel: Any, A: Matrix, B: Matrix) -> np.ndarray:
             f"For {len(A)} and {len(B)} points the kernel returned {K.dtype} of shape {K.shape}. "
             + wanted
         )
-    if not -1e150 < float(K.min()) <= float(K.max()) < 1e150:
+    if not -LARGEST < float(K.min()) <= float(K.max()) < LARGEST:
         raise InputError(
             "The kernel returned NaN or overflowed. Try standardize=True, or smaller parameters."
         )
@@ -72,21 +86,7 @@ class Spectrum:
     @classmethod
     def of(cls, kernel: kernels.KernelFunction, X: Matrix) -> Spectrum:
         """Decompose the Gram matrix of these rows."""
-        if len(X) > MOST_ROWS:
-            raise TooLargeError(
-                f"A Gram matrix of {len(X):,} points is too large; the limit is {MOST_ROWS:,}. "
-                "Use a sample of the rows, or a built-in problem with a linear, polynomial or "
-                "radial kernel, which method='structured' solves without the whole matrix."
-            )
-        # Work on the distinct rows, so that rounding never tells equal ones apart.
-        distinct, copies = np.unique(X, axis=0, return_inverse=True)
-        copies = copies.ravel()
-        raw = evaluate(kernel, distinct, distinct)
-        rounding = 1e-5 if raw.dtype == np.float32 else 1e-10
-        K = raw.astype(float)
-        if np.abs(K - K.T).max() > rounding * np.abs(K).max():
-            raise InputError("The kernel is not symmetric. Make k(a, b) equal to k(b, a).")
-        K = (K + K.T) / 2
+        K, copies, rounding = _on_distinct_rows(kernel, X)
         # Weighted by their counts, the distinct rows have the eigenvalues of all the rows.
         weight = np.sqrt(np.bincount(copies))
         values, vectors, features = _decompose(K, weight)
@@ -103,6 +103,26 @@ class Spectrum:
         return weights - negative @ (weights @ negative)
 
 
+def _on_distinct_rows(kernel: kernels.KernelFunction, X: Matrix) -> tuple[Matrix, Indices, float]:
+    """Return the distinct rows' Gram matrix, which of them each row is, and the matrix's noise.
+
+    That way, rounding never tells equal rows apart.
+    """
+    if len(X) > MOST_ROWS:
+        raise TooLargeError(
+            f"A Gram matrix of {len(X):,} points is too large; the limit is {MOST_ROWS:,}. "
+            "Use a sample of the rows, or the usual dual with a linear, polynomial or radial "
+            "kernel, which method='structured' solves without the whole matrix."
+        )
+    distinct, copies = np.unique(X, axis=0, return_inverse=True)
+    raw = evaluate(kernel, distinct, distinct)
+    rounding = SINGLE_PRECISION_NOISE if raw.dtype == np.float32 else NOISE
+    K = raw.astype(float)
+    if np.abs(K - K.T).max() > rounding * np.abs(K).max():
+        raise InputError("The kernel is not symmetric. Make k(a, b) equal to k(b, a).")
+    return (K + K.T) / 2, copies.ravel(), rounding
+
+
 def _decompose(K: Matrix, weight: Vector) -> tuple[Vector, Matrix, Matrix]:
     """Return the eigenvalues and eigenvectors of K with weighted rows, and features for K."""
     values, vectors = np.linalg.eigh(weight[:, None] * K * weight)
@@ -115,7 +135,10 @@ def _decompose(K: Matrix, weight: Vector) -> tuple[Vector, Matrix, Matrix]:
 class TrainedKernel:
     """What a builder gets as its ``kernel``: the user's, and a checked Gram matrix."""
 
-    def __init__(self, function: Any, X: Matrix, indefinite: Any) -> None:
+    #: Some weights, and the Gram matrix times them. Working that out again would be slow.
+    known_product: tuple[Vector, Vector] | None = None
+
+    def __init__(self, function: Any, X: Matrix, indefinite: Any = "raise") -> None:
         if not callable(function) or any(function is getattr(kernels, k) for k in kernels.__all__):
             raise InputError(
                 f"kernel={getattr(function, '__name__', function)!r} cannot be used. Pass one "
@@ -128,8 +151,7 @@ class TrainedKernel:
     def __call__(self, A: Matrix, B: Matrix) -> Matrix:
         """Return the kernel's matrix; for the training rows, the one that is solved with."""
         if np.array_equal(A, self.X) and np.array_equal(B, self.X):
-            spectrum = self.spectrum
-            return spectrum.features @ spectrum.features.T if self.clipped else spectrum.K.copy()
+            return self.matrix.copy()
         return evaluate(self.function, np.asarray(A, float), np.asarray(B, float)).astype(float)
 
     def gram(self, X: Matrix) -> cp.Expression:
@@ -139,8 +161,37 @@ class TrainedKernel:
         """
         if not np.array_equal(X, self.X):
             return TrainedKernel(self.function, X, self.indefinite).gram(X)
-        K = cp.Constant(self(X, X))
-        return K if self.local else cp.psd_wrap(K)
+        return GramMatrix(self.matrix, is_semidefinite=not self.local)
+
+    def times(self, weights: Vector) -> Vector:
+        """Multiply the Gram matrix by a vector, without building it if that can be helped."""
+        if self.is_linear or self.feature_map:
+            return self.features @ (weights @ self.features)
+        if not self.is_valid:
+            return self.matrix @ weights
+        if self.known_product is not None:
+            before, product = self.known_product
+            multiple = weights @ before / (before @ before or 1.0)
+            if np.all(np.abs(weights - multiple * before) <= ROUNDING * np.abs(weights)):
+                return multiple * product
+        used = weights != 0
+        return weighted_sum(self.function, self.X, self.X[used], weights[used])
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """The Gram matrix of the training rows, as it is solved with."""
+        if self.is_linear or self.is_valid:  # No eigenvalue need be checked.
+            K, copies, _ = _on_distinct_rows(self.function, self.X)
+            return K[np.ix_(copies, copies)]
+        spectrum = self.spectrum
+        return spectrum.features @ spectrum.features.T if self.clipped else spectrum.K
+
+    @cached_property
+    def lengths(self) -> Vector:
+        """The length of each point in the kernel's space."""
+        blocks = np.array_split(self.X, 1 + len(self.X) // 64)
+        squares = np.concatenate([evaluate(self.function, b, b).diagonal() for b in blocks])
+        return np.sqrt(np.abs(squares))
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -194,3 +245,21 @@ class TrainedKernel:
         if self.is_linear:
             return self.X
         return self.feature_map(self.X) if self.feature_map else self.spectrum.features
+
+
+class ThriftyKernel:
+    """A kernel on many rows, whose `gram` only stands for the matrix. That is enough to read."""
+
+    def __init__(self, kernel: TrainedKernel) -> None:
+        self.kernel = kernel
+
+    def __call__(self, A: Matrix, B: Matrix) -> Matrix:
+        """Return the kernel's matrix."""
+        return self.kernel(A, B)
+
+    def gram(self, X: Matrix) -> cp.Expression:
+        """Return a stand-in for the Gram matrix of the training rows."""
+        kernel = self.kernel
+        if not np.array_equal(X, kernel.X):
+            return kernel.gram(X)
+        return UnbuiltGram(GramProducts(len(X), kernel.times, lambda: kernel.lengths))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import cvxpy as cp
 import numpy as np
 
 from svmforms.errors import InputError
 from svmforms.inputs import listing
+from svmforms.inputs.arrays import Vector
 from svmforms.inputs.parameters import FRACTION, NON_NEGATIVE, POSITIVE
 
 MARGIN_LOSSES = ("hinge", "squared_hinge", "huberized_hinge", "logistic")
@@ -24,6 +25,20 @@ SETTINGS = {
     "delta": ("huberized_hinge", POSITIVE, 0.1),
     "l1_ratio": ("elastic_net", FRACTION, 0.5),
 }
+
+
+class LossFunction(Protocol):
+    """A loss, as the body of `penalized` gets it."""
+
+    def __call__(self, y: Vector, f: cp.Expression) -> cp.Expression:
+        """Return the loss of each point."""
+
+
+class PenaltyFunction(Protocol):
+    """A penalty, as the body of `penalized` gets it."""
+
+    def __call__(self, beta: cp.Expression) -> cp.Expression:
+        """Return the penalty on these coefficients."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +79,7 @@ class Penalty:
 
     l1_ratio: float
 
-    def __call__(self, beta: Any) -> cp.Expression:
+    def __call__(self, beta: cp.Expression) -> cp.Expression:
         """Return the penalty on these coefficients."""
         r = self.l1_ratio
         lasso, ridge = r * cp.norm1(beta), (1 - r) / 2 * cp.sum_squares(beta)
@@ -103,7 +118,7 @@ def require_name(what: str, value: Any, names: tuple[str, ...]) -> None:
         raise InputError(f"{what}={value!r} is unknown. Choose from {listing(names, most=12)}.")
 
 
-def _own_loss(loss: Any, y: Any, f: cp.Expression) -> cp.Expression:
+def _own_loss(loss: LossFunction, y: Vector, f: cp.Expression) -> cp.Expression:
     values = loss(y, f)
     if not isinstance(values, cp.Expression) or values.shape not in ((), f.shape):
         raise InputError(

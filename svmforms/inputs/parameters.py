@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeGuard
 
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Vector
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ Positive = Annotated[float, POSITIVE]
 PositiveOrInfinite = Annotated[float, COST]
 NonNegative = Annotated[float, NON_NEGATIVE]
 Fraction = Annotated[float, FRACTION]
+
+WEIGHTS = 'a number of 0 or more for each point, or "balanced"'
+Weights = Annotated[Vector, WEIGHTS]
 
 
 def is_number(value: Any) -> TypeGuard[float]:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from svmforms.builder.formulation import Formulation
 from svmforms.plot import style
 from svmforms.plot.levels import Curved, Straight, levels_of
-from svmforms.plot.points import draw_classes, draw_support, heading
+from svmforms.plot.points import draw_classes, draw_support, heading, margin_in_words
 from svmforms.plot.regions import draw_regions
 from svmforms.plot.style import Entries
 from svmforms.plot.view import View, view_by_value, view_of
@@ -80,8 +80,7 @@ def draw_boundary(ax: Axes, fit: ClassifierFit) -> Entries:
 
     entries = draw_classes(ax, view.points, fit.data, fit.roles)
     entries |= draw_support(ax, view.points, fit.support)
-    width = "stationary point" if np.isnan(fit.margin) else f"M = {fit.margin:.4g}"
-    view.frame(ax, heading(fit, "β = 0: no hyperplane" if fit.margin == np.inf else width))
+    view.frame(ax, heading(fit, margin_in_words(fit)))
     return entries | lines
 
 

@@ -15,13 +15,22 @@ from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import title
 from svmforms.plot import style
 from svmforms.plot.style import Entries, Look
-from svmforms.results.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, Fit
+from svmforms.results.fit import INSIDE, MISCLASSIFIED, ON, OUTSIDE, ClassifierFit, Fit
 
 
 def heading(fit: Fit, measure: str) -> str:
     """Return a panel's title."""
     count = support_count(fit.support, fit.certificate.ok)
     return f"{title(fit.name, fit.parameters)}\n{measure}, {count}"
+
+
+def margin_in_words(fit: ClassifierFit) -> str:
+    """Give the margin's half-width, or say why there is none."""
+    if fit.margin == np.inf:
+        return "β = 0: no hyperplane"
+    if np.isnan(fit.margin):  # An indefinite kernel measures no distances, nor does a declared f.
+        return "stationary point" if "stationary" in fit.certificate.reason else "M not known"
+    return f"M = {fit.margin:.4g}"
 
 
 def support_count(support: Indices, certified: bool) -> str:

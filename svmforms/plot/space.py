@@ -16,7 +16,7 @@ from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.plot import style
-from svmforms.plot.points import draw_classes, heading
+from svmforms.plot.points import draw_classes, heading, margin_in_words
 from svmforms.plot.style import Entries, Look
 from svmforms.results.fit import ClassifierFit, Fit
 
@@ -91,7 +91,7 @@ def draw_in_space(ax: Axes3D, fit: ClassifierFit) -> Entries:
     ax.set(xlim=xlim, ylim=ylim, zlim=zlim)
     ax.set_box_aspect((1, 1, 1), zoom=0.92)
     ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
-    style.label(ax, x, y, heading(fit, f"M = {fit.margin:.4g}"))
+    style.label(ax, x, y, heading(fit, margin_in_words(fit)))
     ax.set_zlabel(z, fontsize="large", labelpad=8, **style.LITERAL)
     return entries
 

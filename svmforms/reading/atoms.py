@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import cvxpy as cp
@@ -26,8 +27,6 @@ KINDS = {
     "QuadForm": "quad_form",
     "Inequality": "at_most",  # args[0] <= args[1]
     "Equality": "equal",
-    "NonNeg": "non_negative",
-    "NonPos": "non_positive",
 }
 
 #: These only move entries about.
@@ -38,14 +37,23 @@ REARRANGING = {
 
 def kind(node: Any) -> str:
     """Name the operation at the top of an expression, or the relation in a constraint."""
-    if isinstance(node, cp.Variable):
-        return "variable"
-    if isinstance(node, cp.Parameter):
-        return "parameter"
-    if isinstance(node, cp.Constant):
-        return "constant"
-    name = type(node).__name__.removesuffix("Approx").removesuffix("Atom")
+    cls: type = type(node)
+    return _kind_of_class(cls)
+
+
+@cache
+def _kind_of_class(cls: type) -> str:
+    leaves = {cp.Variable: "variable", cp.Parameter: "parameter", cp.Constant: "constant"}
+    for leaf, word in leaves.items():
+        if issubclass(cls, leaf):
+            return word
+    name = cls.__name__.removesuffix("Approx").removesuffix("Atom")
     return KINDS.get(name, name.lower())
+
+
+def arguments_of(node: Any) -> list[cp.Expression]:
+    """Return what an operation or a constraint is applied to."""
+    return node.args
 
 
 def exponent(node: Any) -> float:
@@ -58,6 +66,25 @@ def huber_threshold(node: Any) -> float:
     return float(node.M.value)
 
 
+def other_attributes(variable: cp.Variable) -> list[str]:
+    """List what a variable was declared to be, beyond what its ``domain`` spells out."""
+    spelt_out = ("nonneg", "nonpos", "pos", "neg", "bounds")
+    return [name for name, value in variable.attributes.items() if name not in spelt_out and value]
+
+
+def lacks_a_value(parameter: cp.Parameter) -> str:
+    """Word the complaint about a parameter that has no value."""
+    return (
+        f"The cp.Parameter named {parameter.name()!r} has no value. Give it one, as in "
+        "cp.Parameter(value=1.0), or make it a parameter of your function."
+    )
+
+
+def has_variables(node: Any) -> bool:
+    """Say whether an expression has a variable in it. That is quicker than listing them all."""
+    return any(isinstance(each, cp.Variable) for each in nodes_within(node))
+
+
 def has_name(leaf: Any) -> bool:
     """Say whether the author named a variable or a parameter. Otherwise cvxpy numbers it."""
     return leaf.name() not in (f"var{leaf.id}", f"param{leaf.id}")
@@ -65,7 +92,12 @@ def has_name(leaf: Any) -> bool:
 
 def nodes_of(problem: cp.Problem) -> Iterator[Any]:
     """Yield the objective, the constraints and every expression within them."""
-    pending: list[Any] = [problem.objective, *problem.constraints]
+    return nodes_within(problem.objective, *problem.constraints)
+
+
+def nodes_within(*roots: Any) -> Iterator[Any]:
+    """Yield these expressions and every expression within them."""
+    pending = list(roots)
     while pending:
         node = pending.pop()
         yield node

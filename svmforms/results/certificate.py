@@ -9,8 +9,8 @@ import numpy as np
 
 TOLERANCE = 1e-9
 
-#: The relative error that a short calculation in double precision can leave.
-ROUNDING = 32 * float(np.finfo(float).eps)
+#: The least positive number, which stands in for a size of 0.
+TINY = float(np.finfo(float).tiny)
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def judge(gap: float, breaches: Mapping[str, float]) -> Certificate:
     if not gap <= TOLERANCE:
         faults.append(f"the relative duality gap is {gap:.1e}")
     reason = f"{', and '.join(faults)} (the limit is {TOLERANCE:g})" if faults else ""
-    return Certificate(float(gap), float(np.max(list(breaches.values()))), reason)
+    return Certificate(float(gap), float(np.array([*breaches.values()]).max()), reason)
 
 
 def relative(error: np.ndarray | float, size: np.ndarray | float) -> float:
     """Return the largest of |error| / size, where no error counts as 0 whatever its size."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return float(np.max(np.abs(error) / np.maximum(size, np.finfo(float).tiny), initial=0))
+        return float(np.asarray(np.abs(error) / np.maximum(size, TINY)).max(initial=0))

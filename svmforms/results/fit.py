@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmforms.errors import WithheldError
 from svmforms.inputs import read_new_features
-from svmforms.inputs.arrays import Indices, Labels, Vector, read_only
+from svmforms.inputs.arrays import Indices, Labels, Mask, Vector, read_only
 from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import title
 from svmforms.results.certificate import Certificate
 from svmforms.results.confusion import Confusable
 from svmforms.results.functions import Function, Hyperplane
+from svmforms.results.pickles import public_names
+from svmforms.results.solution import Equivalents, Raw
 from svmforms.results.tables import shown_literally
 
 if TYPE_CHECKING:
@@ -23,27 +26,15 @@ if TYPE_CHECKING:
 ON, INSIDE, MISCLASSIFIED, OUTSIDE = "on margin", "inside margin", "misclassified", "outside margin"
 ON_TUBE, INSIDE_TUBE, OUTSIDE_TUBE = "on tube", "inside tube", "outside tube"
 
+#: Passed for a member that could not be read. The fit then has no such member.
+WITHHELD: Any = object()
 
-@dataclass(frozen=True)
-class Equivalents:
-    """The settings at which the other formulations give the same classifier.
 
-    Attributes
-    ----------
-    L : float
-        The budget, for `slack_budget` and `max_margin_budget`.
-    C : float
-        A cost, for `soft_margin`.
-    C_interval : tuple of float
-        The least and the greatest such cost. Often many costs give one classifier.
-    lam : float
-        1 / C, for `hinge_ridge`.
-    """
+#: A solver's objective is worth a line of the summary once it is this far off, relatively.
+NOTICEABLE = 1e-4
 
-    L: float
-    C: float
-    C_interval: tuple[float, float]
-    lam: float
+#: The summary names no more coefficients than this.
+MOST_SHOWN = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,6 +63,17 @@ class Fit:
         What solved it.
     name : str
         The formulation's name.
+    variables : dict
+        The value of each of the problem's variables, by name.
+    multipliers : dict
+        The multiplier of each constraint, by its label or else its position, as cvxpy has it.
+    raw : Raw or None
+        What the solver returned, before the polish. None for the structured method.
+    detour : str
+        Empty, unless the answer is not the solver's own, polished. Then it says why.
+    withheld : str
+        Empty, unless f or the margin could not be read from the problem. Then it says how to
+        declare them, and so does the error from any member that needs them.
     """
 
     name: str
@@ -83,23 +85,41 @@ class Fit:
     certificate: Certificate
     method: str
 
-    _parameters: Mapping[str, Any]
+    variables: Mapping[str, Any]
+    multipliers: Mapping[str | int, Any]
+    raw: Raw | None
+    detour: str
+    withheld: str
+
+    given: Mapping[str, Any]  # the parameters
     data: Dataset
-    f: Function
+    f: Function  # on rows in the builder's units
     #: How far each row is past its margin, or past the tube's edge: exactly 0 on it.
     overshoot: Vector
 
     def __post_init__(self) -> None:
-        for value in [
-            getattr(self.f, "beta", None),
-            *(getattr(self, field.name) for field in fields(self)),
-        ]:
+        state = vars(self)
+        for name in [name for name, value in state.items() if value is WITHHELD]:
+            del state[name]
+        beta = getattr(state.get("f"), "beta", None)
+        for value in beta, *state.values(), *self.variables.values(), *self.multipliers.values():
             if isinstance(value, np.ndarray):
                 read_only(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "variables" not in state:  # It is from release 0.1, which kept none of these.
+            state = public_names(state, "data", "f", "overshoot", "level")
+            state["given"] = state.pop("_parameters")
+            state |= {"variables": {}, "multipliers": {}, "raw": None, "detour": "", "withheld": ""}
         vars(self).update(state)
         self.__post_init__()  # Arrays come out of a pickle unlocked.
+
+    if not TYPE_CHECKING:  # A type checker would otherwise accept any name.
+
+        def __getattr__(self, name):
+            if name in self.__dataclass_fields__ and vars(self).get("withheld"):
+                raise WithheldError(self.withheld)
+            return object.__getattribute__(self, name)
 
     @property
     def beta(self) -> Vector:
@@ -111,7 +131,7 @@ class Fit:
     @property
     def parameters(self) -> dict[str, Any]:
         """The formulation's parameters, by name."""
-        return dict(self._parameters)
+        return dict(self.given)
 
     @property
     def slack(self) -> Vector:
@@ -137,25 +157,43 @@ class Fit:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        low, high = self.beta0_interval
-        interval = f"  (any value in [{low:.6g}, {high:.6g}] is optimal)" if low < high else ""
-        named = zip(self.data.names, getattr(self, "beta", ()), strict=False)
-        shown = [f"{name} {value:.6g}" for name, value in named]
-        proof = self.certificate
-        lines = {
-            "beta0": f"{self.beta0:.6g}{interval}",
-            **({"beta": ", ".join(shown[:15]) + ", ..." * (len(shown) > 15)} if shown else {}),
-            **self._summary(),
-            "total slack": f"{self.slack.sum():.6g}",
-            "support vectors": f"{len(self.support)} of {len(self.alpha)}",
-            "objective": f"{self.objective:.6g}",
-            "certified": f"yes (gap {proof.gap:.0e}, KKT residual {proof.residual:.0e})"
-            if proof.ok
-            else f"NO: {proof.reason}",
-        }
+        lines = self._about_f() if hasattr(self, "f") else {}
+        lines |= {"objective": f"{self.objective:.6g}", **self._verdict()}
+        raw = self.raw
+        if raw is not None and (self.detour or not _is_near(raw.objective, self.objective)):
+            lines["solver"] = (
+                f"{raw.solver} said {raw.status!r}, with objective {raw.objective:.6g}"
+            )
+        if self.detour:
+            lines["note"] = self.detour
+        if self.withheld:
+            lines["withheld"] = self.withheld
         scale = ", on standardised data" if self.data.standardized else ""
         body = "".join(f"\n  {label:<16} {text}" for label, text in lines.items())
         return f"Fit of {title(self.name, self.parameters)}{scale}{body}"
+
+    def _about_f(self) -> dict[str, str]:
+        low, high = self.beta0_interval
+        interval = f"  (any value in [{low:.6g}, {high:.6g}] is optimal)" if low < high else ""
+        lines = {} if np.isnan(self.beta0) else {"beta0": f"{self.beta0:.6g}{interval}"}
+        if hasattr(self, "beta"):
+            named = zip(self.data.names, self.beta, strict=True)
+            shown = [f"{name} {value:.6g}" for name, value in named]
+            lines["beta"] = ", ".join(
+                shown if len(shown) <= MOST_SHOWN else [*shown[:MOST_SHOWN], "..."]
+            )
+        lines |= self._summary()
+        if hasattr(self, "overshoot"):
+            lines["total slack"] = f"{self.slack.sum():.6g}"
+        if hasattr(self, "support"):
+            lines["support vectors"] = f"{len(self.support)} of {len(self.alpha)}"
+        return lines
+
+    def _verdict(self) -> dict[str, str]:
+        proof = self.certificate
+        if proof.ok:
+            return {"certified": f"yes (gap {proof.gap:.0e}, KKT residual {proof.residual:.0e})"}
+        return {"certified": f"NO: {proof.reason}"}
 
     @property
     def is_straight(self) -> bool:
@@ -184,14 +222,14 @@ class ClassifierFit(Fit, Confusable):
         The half-width M of the margin, in the space of the basis or the kernel if there is one.
         Infinite when β = 0.
     equivalents : Equivalents or None
-        The L, C and λ that give this classifier. None where no such conversion is known: with
-        a lasso term, or for an edited problem.
+        The L, C and λ that give this classifier. None where no such conversion is known, as
+        with a lasso term or a further constraint.
     """
 
     margin: float
     equivalents: Equivalents | None
 
-    #: The margins lie at f = ±level: 1, or M for a unit-norm fit, or 0 for the perceptron.
+    #: The margins lie at f = ±level: what the problem compares yf with, such as 1 or M.
     level: float
 
     @property
@@ -246,16 +284,23 @@ class ClassifierFit(Fit, Confusable):
     @property
     def roles(self) -> Labels:
         """Whether each training row is outside, on or inside the margin, or misclassified."""
-        wrong = (self.f(self.data.X) > 0) != (self.data.y > 0)
-        cases = [self.overshoot == 0, wrong, self.overshoot > 0]
+        cases = [self.overshoot == 0, self._is_wrong(), self.overshoot > 0]
         return np.select(cases, [ON, MISCLASSIFIED, INSIDE], OUTSIDE)
 
+    @property
+    def training_errors(self) -> int:
+        """How many training rows are misclassified."""
+        on_margin = self.overshoot == 0 if hasattr(self, "overshoot") else np.False_
+        return int(np.sum(self._is_wrong() & ~on_margin))
+
+    def _is_wrong(self) -> Mask:
+        return (self.f(self.data.X) > 0) != (self.data.y > 0)
+
     def _summary(self) -> dict[str, str]:
-        return {
-            "classes": f"{self.classes[0]!r} is -1, {self.classes[1]!r} is +1",
-            "margin": f"{self.margin:.6g}",
-            "training errors": str(np.sum(self.roles == MISCLASSIFIED)),
-        }
+        lines = {"classes": f"{self.classes[0]!r} is -1, {self.classes[1]!r} is +1"}
+        if hasattr(self, "margin"):
+            lines["margin"] = f"{self.margin:.6g}"
+        return lines | {"training errors": str(self.training_errors)}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -265,7 +310,7 @@ class RegressorFit(Fit):
     Attributes
     ----------
     epsilon : float
-        The half-width of the tube. It is 0 for a formulation with no parameter of that name.
+        The half-width of the tube that the problem states. It is 0 for a loss with no tube.
     """
 
     epsilon: float
@@ -295,3 +340,7 @@ class RegressorFit(Fit):
         """Whether each training row is inside, on or outside the tube."""
         cases = [self.overshoot > 0, self.overshoot == 0]
         return np.select(cases, [OUTSIDE_TUBE, ON_TUBE], INSIDE_TUBE)
+
+
+def _is_near(value: float, exact: float) -> bool:
+    return abs(value - exact) <= NOTICEABLE * abs(exact) or abs(value) + abs(exact) < NOTICEABLE**2

@@ -6,6 +6,8 @@ import html
 import shutil
 from typing import TYPE_CHECKING, Any
 
+from svmforms.results.pickles import public_names
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -15,6 +17,9 @@ class Tabulated:
 
     table: pd.DataFrame
     notes: tuple[str, ...]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(public_names(state, "notes", "best_row"))
 
     def __repr__(self) -> str:
         width = shutil.get_terminal_size(fallback=(200, 24)).columns

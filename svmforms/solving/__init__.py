@@ -1,5 +1,5 @@
-"""From a problem to a certified answer.
+"""From a problem's reading to a certified answer. Nothing here knows a formulation by name.
 
-`hinge` solves the common form that the built-in formulations share. `general` solves any other
-convex problem as it stands. Neither knows a formulation by name.
+`solve` has the steps. `reductions` recognises the common form, which `hinge` and `kernel` solve.
+`general` solves any other convex problem as it stands.
 """

@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import cvxpy as cp
-from threadpoolctl import ThreadpoolController
+import numpy as np
+from cvxpy.problems.problem import SolverStats
 
 from svmforms.errors import InputError
+from svmforms.inputs.arrays import Vector
+from svmforms.results.solution import Raw
+from svmforms.solving.handover import (
+    names_of,
+    require_convex,
+    value_of,
+    vouch_for_semidefinite_matrices,
+)
 
 CVXPY, STRUCTURED = "cvxpy", "structured"
 
 #: For work over many fits: the structured method wherever the problem allows it.
 FASTEST = "fastest"
 
-_pools = cache(ThreadpoolController)
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One run of a solver."""
+
+    raw: Raw
+    #: x and z, for the standard form that cvxpy made of the problem. None if there is no answer.
+    standard: tuple[Vector, Vector] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,32 +67,77 @@ class Backend:
             )
         return cls(str(solver).upper(), options)
 
-    def threads(self) -> AbstractContextManager[Any]:
-        """Hold BLAS to one thread for the structured method.
-
-        Its matrices are small, and numpy's and scipy's two pools of threads fight over the cores.
-        """
-        return _pools().limit(limits=1, user_api="blas") if self.method != CVXPY else nullcontext()
-
     def run(self, problem: cp.Problem) -> str:
         """Solve the problem and return its status, which is a hint and proves nothing."""
+        return self.attempt(problem).raw.status
+
+    def attempt(self, problem: cp.Problem) -> Attempt:
+        """Hand the problem to the solver, and leave its answer in the problem."""
+        vouch_for_semidefinite_matrices(problem)
+        require_convex(problem)
         try:
-            with warnings.catch_warnings():
-                # The certificate judges accuracy, after the polish.
-                warnings.simplefilter("ignore")
-                problem.solve(solver=self.name, **self.options)
+            with np.errstate(all="ignore"):
+                return problem.solve(method="svmforms", solver=self.name, **self.options)
         except cp.SolverError as error:
             if "failed" not in str(error):  # It never started.
                 raise InputError(
                     f"The solver {self.name} cannot solve this kind of problem. "
                     "Leave out solver= to use Clarabel."
                 ) from error
-            return cp.SOLVER_ERROR
         except (TypeError, ValueError) as error:
             if self.options:
                 raise InputError(
                     f"The solver {self.name} refused the options {dict(self.options)}: {error} "
                     "Correct them or leave them out."
                 ) from error
-            return cp.SOLVER_ERROR
-        return problem.status
+        return Attempt(_without_an_answer(problem, cp.SOLVER_ERROR, None, self.name))
+
+
+def _solve_quietly(
+    problem: cp.Problem,
+    solver: str,
+    verbose: bool = False,
+    warm_start: bool = False,
+    canon_backend: str | None = None,
+    ignore_dpp: bool = True,
+    **options: Any,
+) -> Attempt:
+    """Take the steps of cvxpy's own ``solve``, but for its warning that an answer is inaccurate.
+
+    The certificate judges that, after the polish. A filter could hide the warning, but Python's
+    filters belong to the whole process, and threads would leave them changed.
+    """
+    data, chain, inverse = problem.get_problem_data(
+        solver,
+        ignore_dpp=ignore_dpp and bool(problem.parameters()),
+        canon_backend=canon_backend,
+        solver_opts=options,
+    )
+    result = chain.solve_via_data(problem, data, warm_start, verbose, options)
+    standard = chain.solver.invert(result, inverse[-1])
+    point = None
+    if standard.status in cp.settings.SOLUTION_PRESENT:
+        x, z = standard.primal_vars.values(), (standard.dual_vars or {}).values()
+        point = np.hstack([[], *map(np.ravel, x)]), np.hstack([[], *map(np.ravel, z)])
+
+    solution = standard
+    for reduction, undo in reversed(list(zip(chain.reductions, inverse, strict=True))[:-1]):
+        solution = reduction.invert(solution, undo)
+    vars(problem).update(
+        _solver_stats=SolverStats.from_dict(solution.attr, solver), _solver_cache={}
+    )
+    iterations = solution.attr.get(cp.settings.NUM_ITERS)
+    if solution.status in cp.settings.ERROR:
+        return Attempt(_without_an_answer(problem, solution.status, iterations, solver))
+    problem.unpack(solution)
+    values = [None if v.value is None else np.array(v.value) for v in problem.variables()]
+    variables = dict(zip(names_of(problem), values, strict=True))
+    objective = value_of(problem)
+    return Attempt(Raw(solution.status, objective, iterations, variables, solver), point)
+
+
+def _without_an_answer(problem: cp.Problem, status: str, steps: int | None, solver: str) -> Raw:
+    return Raw(status, np.nan, steps, dict.fromkeys(names_of(problem)), solver)
+
+
+cp.Problem.register_solve("svmforms", _solve_quietly)

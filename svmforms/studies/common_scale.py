@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from svmforms.results.fit import ClassifierFit, Fit
 
+#: Means and deviations that differ by this share of the deviation differ by rounding alone.
+SAME_SCALE = 1e-12
+
 
 def _share_a_space(fits: list[Fit]) -> bool:
     """Say whether the fits measure each feature that they have in common alike."""
-    seen: dict[str | None, tuple[float, float]] = {}
+    seen: dict[str | None, tuple[Any, Any]] = {}
     for data in (fit.data for fit in fits):
         means, sds, _ = np.broadcast_arrays(data.x_scaling.mean, data.x_scaling.sd, data.X[0])
         names = [*data.names, None]
         scales = [*zip(means, sds, strict=True), (data.y_scaling.mean, data.y_scaling.sd)]
         for name, (mean, sd) in zip(names, scales, strict=True):
             first_mean, first_sd = seen.setdefault(name, (mean, sd))
-            if abs(mean - first_mean) + abs(sd - first_sd) > 1e-12 * sd:
+            if abs(mean - first_mean) + abs(sd - first_sd) > SAME_SCALE * sd:
                 return False
     return len({fit.data.standardized for fit in fits}) <= 1
 

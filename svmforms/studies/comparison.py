@@ -11,8 +11,9 @@ from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, SVMFormsError
 from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import describe
-from svmforms.results.fit import MISCLASSIFIED, ClassifierFit, Fit
+from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.results.tables import Tabulated, shown_literally
+from svmforms.solving.backend import Backend
 from svmforms.studies.common_scale import common_scale
 from svmforms.studies.sameness import group_alike
 
@@ -70,7 +71,7 @@ def compare(*formulations_or_fits: Formulation | Fit) -> Comparison:
     items = gather(formulations_or_fits)
     names = row_names(items)
     fits, notes = zip(*map(attempt, items), strict=True)
-    solved = {name: fit for name, fit in zip(names, fits, strict=True) if fit is not None}
+    solved = {name: fit for name, fit in zip(names, fits, strict=True) if fit and hasattr(fit, "f")}
     groups = group_alike(solved)
     letters = {name: _letter(k) for k, group in enumerate(groups) for name in group}
 
@@ -90,9 +91,10 @@ def tabulate(fits: tuple[Fit | None, ...], classify: bool) -> tuple[pd.DataFrame
     """Return a row of numbers for each fit, and a sentence on the scale of the coefficients."""
     import pandas as pd
 
-    coefficients, scale = common_scale([fit for fit in fits if fit is not None])
-    remaining = iter(coefficients)
-    rows = [{} if fit is None else next(remaining) | _measures(fit) for fit in fits]
+    with_f = [fit for fit in fits if fit is not None and hasattr(fit, "f")]
+    coefficients, scale = common_scale(with_f)
+    by_fit = dict(zip(with_f, coefficients, strict=True))
+    rows = [{} if fit is None else by_fit.get(fit, {}) | _measures(fit) for fit in fits]
     columns = list(dict.fromkeys(key for each in coefficients for key in each))
     columns += ["margin", "total slack", "support vectors", "training errors", "objective", "gap"]
     table = pd.DataFrame(rows, columns=columns, dtype=float)
@@ -135,29 +137,29 @@ def data_of(item: Formulation | Fit) -> Dataset:
 def attempt(item: Formulation | Fit, method: str = "auto") -> tuple[Fit | None, str]:
     """Return the item's fit, or None, and anything that a reader should know about it."""
     try:
-        fit = item if isinstance(item, Fit) else item.solve(method)
+        fit = item if isinstance(item, Fit) else item.solve_with(Backend(method=method))
     except InputError:
         raise
     except SVMFormsError as error:
         return None, str(error)
-    low, high = fit.beta0_interval
     if not fit.certificate.ok:
         return fit, f"Not certified: {fit.certificate.reason}."
-    return (
-        fit,
-        "The intercept is not unique; this is the middle of its range." if low < high else "",
-    )
+    if fit.withheld:
+        return fit, fit.withheld
+    low, high = fit.beta0_interval
+    is_tied = low < high
+    return fit, "The intercept is not unique; this is the middle of its range." if is_tied else ""
 
 
 def _measures(fit: Fit) -> dict[str, Any]:
-    row = {
-        "total slack": fit.slack.sum(),
-        "support vectors": len(fit.support),
-        "objective": fit.objective,
-        "gap": fit.certificate.gap,
-    }
-    if isinstance(fit, ClassifierFit):
-        row |= {"margin": fit.margin, "training errors": np.sum(fit.roles == MISCLASSIFIED)}
+    """Return the numbers of a fit's row, less any that it withholds."""
+    row: dict[str, Any] = {"objective": fit.objective, "gap": fit.certificate.gap}
+    if hasattr(fit, "slack"):
+        row["total slack"] = fit.slack.sum()
+    if hasattr(fit, "support"):
+        row["support vectors"] = len(fit.support)
+    if isinstance(fit, ClassifierFit) and hasattr(fit, "f"):
+        row |= {"margin": getattr(fit, "margin", np.nan), "training errors": fit.training_errors}
     return row
 
 
@@ -171,4 +173,6 @@ def _verdicts(groups: list[list[str]], noun: str) -> list[str]:
         for k, group in enumerate(groups)
         if len(group) > 1
     ]
-    return lines or [f"Each row is a different {noun}."] * (len(groups) > 1)
+    if not lines and len(groups) > 1:
+        return [f"Each row is a different {noun}."]
+    return lines

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,17 @@ from svmforms.builder.definition import definition_of
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import BudgetError, InputError
 from svmforms.formulations.slack_budget import slack_budget
-from svmforms.inputs.arrays import Vector
-from svmforms.inputs.losses import Loss
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.solving.reductions import Reduction, reduce
 
 STEPS = 40
+
+#: At the vanishing point itself β = 0 only ties with others, so a path starts this far above it.
+#: The point is known less exactly under a smooth loss.
+ABOVE_A_TIE, ABOVE_A_SMOOTH_TIE = 1e-9, 1e-7
+
+#: A residual this small beside the largest is 0 but for rounding.
+ON_A_KINK = 1e-12
 
 
 def default_grid(builder: Builder, X: Any, y: Any, params: dict[str, Any]) -> dict[str, Vector]:
@@ -48,50 +56,47 @@ def _budget_range(form: Formulation) -> tuple[float, float]:
     raise AssertionError("A budget of 2n always pays for a constant.")
 
 
-def _vanishing_point(form: Formulation, at: Any) -> float:
+def _vanishing_point(form: Formulation, at: Callable[[float], Formulation]) -> float:
     """Return the least λ at which a lasso term makes β = 0, or 0 if there is no such term.
 
-    β = 0 is optimal when λr ≥ ‖Xᵀg‖∞ for some subgradient g of the loss there.
+    β = 0 is optimal when λr ≥ ‖Xᵀg‖∞ for some subgradient g of the loss there. `form` is at
+    λ = 1, where the lasso term's weight is r.
     """
-    task, X = form.task, form.X - form.X.mean(axis=0)
-    ratio = getattr(task.arguments.get("penalty"), "l1_ratio", task.arguments.get("l1_ratio", 0))
-    ratio = 1 if form.name == "hinge_lasso" else ratio
+    X, outline = form.X - form.X.mean(axis=0), form.reading().outline
+    lassos = [term for term in outline.curves if term.kind == "abs"] if outline else []
+    ratio = max((outline.costs[term.columns].max() for term in lassos if outline), default=0.0)
     if not ratio or not X.any():
         return 0.0
     lam = np.abs(X).sum(axis=0).max() / ratio
     for _ in range(20):
         flat = at(lam).solve()
-        if not flat.beta.any():
+        if not getattr(flat, "beta", np.zeros(1)).any():
             break
         lam *= 10
-    pull = flat.alpha * form.y if task.classify else flat.alpha
-    loss = task.arguments.get("loss", Loss("hinge"))
-    if isinstance(loss, Loss) and loss.piecewise_linear:
-        # A hair above it, since at the point itself β = 0 only ties with others.
-        return _least_pull(X, pull, form.y - flat.beta0, loss) / ratio * (1 + 1e-9)
-    return float(np.abs(pull @ X).max() / ratio * (1 + 1e-7)) if np.isfinite(pull).all() else 0.0
+    if not hasattr(flat, "beta"):
+        return 0.0
+    reduction = reduce(form.reading())
+    if reduction is not None and not reduction.is_relaxation:
+        return _least_pull(X, reduction, flat.beta0) / ratio * (1 + ABOVE_A_TIE)
+    pull = flat.alpha * form.y if form.task.classify else flat.alpha
+    largest = np.abs(pull @ X).max() / ratio
+    return float(largest * (1 + ABOVE_A_SMOOTH_TIE)) if np.isfinite(largest) else 0.0
 
 
-def _least_pull(X: np.ndarray, pull: Vector, residual: Vector, loss: Loss) -> float:
-    """Minimise ‖Xᵀg‖∞ over the subgradients g, which are free at the points on a kink."""
-    slack = 1e-12 * np.abs(residual).max()
-    if loss.name == "hinge":  # Only a class whose label equals β₀ is on its kink.
-        on_kink, side = np.abs(residual) <= slack, np.sign(pull[np.abs(residual) <= slack].sum())
-        low, high = min(side, 0), max(side, 0)
-        bounds = np.where(on_kink[:, None], [low, high], pull[:, None])
-    else:
-        above, below = (np.abs(residual - edge) <= slack for edge in (loss.epsilon, -loss.epsilon))
-        bounds = np.where(
-            (above | below)[:, None], np.column_stack([-1.0 * below, above]), pull[:, None]
-        )
+def _least_pull(X: Matrix, hinges: Reduction, beta0: float) -> float:
+    """Minimise ‖Σ αᵢ signᵢ xᵢ‖∞ over the multipliers at β = 0, which are free only on a kink."""
+    residual = hinges.h - hinges.sign * (beta0 - hinges.origin)
+    noise = ON_A_KINK * np.abs(residual).max()
+    bounds = np.column_stack([hinges.c * (residual > noise), hinges.c * (residual >= -noise)])
     size = np.abs(X).max()
+    rows = hinges.sign * np.tile(X.T, len(residual) // len(X)) / size
     t = -np.ones((X.shape[1], 1))
     result = linprog(
-        c=np.r_[np.zeros(len(X)), 1],
-        A_ub=np.block([[X.T / size, t], [-X.T / size, t]]),
+        c=np.r_[np.zeros(len(residual)), 1],
+        A_ub=np.block([[rows, t], [-rows, t]]),
         b_ub=np.zeros(2 * len(t)),
-        A_eq=[np.r_[np.ones(len(X)), 0]],
+        A_eq=[np.r_[hinges.sign, 0]],
         b_eq=[0],
         bounds=[*bounds, (0, None)],
     )
-    return float(result.fun * size)
+    return float(result.fun * size) if result.success else 0.0

@@ -26,6 +26,7 @@ from svmforms.inputs.dataset import Dataset, Scaling, design
 from svmforms.inputs.parameters import title
 from svmforms.results.confusion import Confusable
 from svmforms.results.fit import ClassifierFit, Fit
+from svmforms.results.pickles import public_names
 
 MOST_CLASSES = 100
 ONE_VS_ONE, ONE_VS_ALL = "one_vs_one", "one_vs_all"
@@ -116,6 +117,9 @@ class MulticlassFit(Confusable):
         """
         return self._labels[self.scores(X).argmax(axis=1)]
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(public_names(state, "data"))
+
     def __repr__(self) -> str:
         first, data = self.fits[0], self.data
         errors = np.sum(self.predict(data.features.values) != data.target)
@@ -165,7 +169,10 @@ class MulticlassFormulation:
         >>> len(sf.one_vs_one(sf.hard_margin, [0, 2, 4], [1, 2, 3]).solve().fits)
         3
         """
-        return self._solve_each(lambda form: form.solve(method, solver, **options))
+        return self.solve_each(lambda form: form.solve(method, solver, **options))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(public_names(state, "data"))
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n\n{self.formulations[0]!r}"
@@ -177,7 +184,8 @@ class MulticlassFormulation:
         scheme = "pair of classes" if self.name == ONE_VS_ONE else "class against the rest"
         return f"One problem for each {scheme}. The first of {len(self.formulations)}:"
 
-    def _solve_each(self, solve: Callable[[Formulation], Fit]) -> MulticlassFit:
+    def solve_each(self, solve: Callable[[Formulation], Fit]) -> MulticlassFit:
+        """Solve each problem in this way. This is for svmforms' own packages."""
         fits: list[Any] = []
         for form in self.formulations:
             try:
@@ -186,7 +194,9 @@ class MulticlassFormulation:
                 negative, positive = np.asarray(form.task.data.classes).tolist()
                 error.args = (f"Class {positive} against {negative}: {error}",)
                 raise
-        used = [rows[fit.support] for rows, fit in zip(self._rows, fits, strict=True)]
+        used = [
+            rows[getattr(fit, "support", [])] for rows, fit in zip(self._rows, fits, strict=True)
+        ]
         return MulticlassFit(
             tuple(fits), read_only(np.unique(np.concatenate(used))), self.name, self.data
         )

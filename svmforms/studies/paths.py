@@ -9,7 +9,7 @@ from svmforms.builder.decorators import Builder
 from svmforms.errors import InputError
 from svmforms.results.fit import Fit
 from svmforms.results.tables import Tabulated, shown_literally
-from svmforms.solving.backend import CVXPY, STRUCTURED
+from svmforms.solving.backend import FASTEST
 from svmforms.studies import grids
 from svmforms.studies.comparison import attempt, tabulate
 from svmforms.studies.default_grids import default_grid
@@ -76,8 +76,7 @@ def path(
     if len(settings[0]) > 1:
         raise InputError("A path follows one parameter. Pass the others outside the grid.")
     forms = [builder(X, y, **params, **setting) for setting in settings]
-    method = STRUCTURED if all(form.has_structure for form in forms) else CVXPY
-    attempts = [attempt(form, method) for form in grids.with_progress(forms, len(forms), progress)]
+    attempts = [attempt(form, FASTEST) for form in grids.with_progress(forms, len(forms), progress)]
     fits, notes = zip(*attempts, strict=True)
 
     table, scale = tabulate(fits, forms[0].task.classify)

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmforms.builder.decorators import Builder
-from svmforms.builder.definition import definition_of
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, SVMFormsError
 from svmforms.inputs import Features, weights
-from svmforms.inputs.arrays import Labels, Mask
+from svmforms.inputs.arrays import Labels, Mask, Vector
 from svmforms.inputs.parameters import is_number
+from svmforms.results.certificate import TOLERANCE
 from svmforms.results.fit import Fit
-from svmforms.routes import cost_grid
 from svmforms.solving.backend import FASTEST, Backend
+from svmforms.studies import cost_grid
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_one, votes
 
 Call = dict[str, Any]
@@ -30,6 +30,13 @@ class Score(NamedTuple):
 
     value: float  # NaN where there is no solution
     trouble: str  # why there is none, or why it is not certified
+
+
+class Batch(NamedTuple):
+    """Settings that are solved at once, since they differ only in the cost of slack."""
+
+    positions: list[int]
+    multiples: Vector  # of the first one's cost
 
 
 @dataclass(frozen=True)
@@ -48,37 +55,54 @@ class Trial:
             return one_vs_one(self.builder, X, y, **call)
         return self.builder(X, y, **call)
 
-    def batches(self, calls: list[Call]) -> list[list[int]]:
-        """Group the positions of the settings that differ only in cost, and can go at once."""
-        name, route = _cost_name(calls[0]), definition_of(self.builder).route
+    def batches(self, calls: list[Call]) -> list[Batch]:
+        """Group the settings that differ only in cost, and can go at once."""
+        name = _most_varied(calls)
         alike: dict[Any, list[int]] = {}
         for k, call in enumerate(calls):
             others = tuple(id(value) for key, value in call.items() if key != name)
-            has_cost = route is not None and is_number(call.get(name)) and call[name] < np.inf
-            alike.setdefault(others if has_cost else k, []).append(k)
+            is_finite = is_number(call.get(name)) and call[name] < np.inf
+            alike.setdefault(others if is_finite else k, []).append(k)
         batches = []
         for group in alike.values():
-            size = MOST_AT_ONCE if len(group) > 1 and self._suits_a_grid(calls[group[0]]) else 1
-            batches += [group[start : start + size] for start in range(0, len(group), size)]
+            for start in range(0, len(group), MOST_AT_ONCE):
+                some = group[start : start + MOST_AT_ONCE]
+                multiples = (
+                    self._multiples([calls[k] for k in some], name) if len(some) > 1 else None
+                )
+                if multiples is None:
+                    batches += [Batch([k], np.ones(1)) for k in some]
+                else:
+                    batches.append(Batch(some, multiples))
         return batches
 
-    def score(self, calls: list[Call], held_out: Mask) -> list[Score]:
+    def score(self, calls: list[Call], multiples: Vector, held_out: Mask) -> list[Score]:
         """Score a batch. Any setting that it leaves uncertified is solved on its own."""
         if len(calls) == 1:
             return [self._score_one(calls[0], held_out)]
-        predicted, settled = self._predict_along_costs(calls, held_out)
+        predicted, settled = self._predict_along_costs(calls[0], multiples, held_out)
         values = self._measure(predicted, held_out).tolist()
         return [
             Score(value, "") if is_settled else self._score_one(call, held_out)
             for call, value, is_settled in zip(calls, values, settled, strict=True)
         ]
 
-    def _suits_a_grid(self, call: Call) -> bool:
+    def _multiples(self, calls: list[Call], name: str) -> Vector | None:
+        """Read each setting's problem, on all the rows or on the first pair of classes."""
+        rows = np.arange(len(self.target))
+        if self.many_classes:
+            rows = np.flatnonzero(np.isin(self.target, np.unique(self.target)[:2]))
+        features, target = self.features.take(rows), self.target[rows]
+
+        def pose(k: int) -> Formulation:
+            call = weights.for_rows(calls[k], self.features, rows)
+            return _parts(self.formulate(features, target, call))[0]
+
         try:
-            parts = _parts(self.formulate(self.features, self.target, call))
+            values = np.array([call[name] for call in calls], float)
+            return cost_grid.multiples_of_the_cost(pose, name, values)
         except SVMFormsError:  # Each fold will report it.
-            return False
-        return all(cost_grid.suits(part.task, part.definition.route) for part in parts)
+            return None
 
     def _without(self, held_out: Mask, call: Call) -> Formulation | MulticlassFormulation:
         rows = np.flatnonzero(~held_out)
@@ -95,20 +119,18 @@ class Trial:
         value = self._measure(fit.predict(self.features.values[held_out]), held_out)
         return Score(float(value), max(part.certificate.reason for part in parts))
 
-    def _predict_along_costs(self, calls: list[Call], held_out: Mask) -> tuple[Labels, Mask]:
-        form, name = self._without(held_out, calls[0]), _cost_name(calls[0])
-        values, X = np.array([call[name] for call in calls], float), self.features.values[held_out]
-        each = [
-            cost_grid.along_costs(part.task, part.definition.route, name, values, X)
-            for part in _parts(form)
-        ]
+    def _predict_along_costs(
+        self, call: Call, multiples: Vector, held_out: Mask
+    ) -> tuple[Labels, Mask]:
+        form, X = self._without(held_out, call), self.features.values[held_out]
+        each = [cost_grid.along_costs(part, multiples, X) for part in _parts(form)]
         f = np.stack([f for f, _ in each], axis=-1)
         settled = np.all([certified for _, certified in each], axis=0)
         data = form.task.data if isinstance(form, Formulation) else form.data
         if data.classes is None:
             return data.y_scaling.undo(f[..., 0]), settled
         # On the boundary itself rounding picks the class, so let it pick as for a single fit.
-        settled &= (np.abs(f) > 1e-9).all(axis=(1, 2))
+        settled &= (np.abs(f) > TOLERANCE).all(axis=(1, 2))
         if self.many_classes:
             return data.classes[votes(f, len(data.classes)).argmax(axis=-1)], settled
         return data.classes[1 * (f[..., 0] > 0)], settled
@@ -118,8 +140,14 @@ class Trial:
         return np.mean(predicted == true if self.classify else (predicted - true) ** 2, axis=-1)
 
 
-def _cost_name(call: Call) -> str:
-    return "C" if "C" in call else "lam"
+def _most_varied(calls: list[Call]) -> str:
+    """Name the number that may be a cost: C or lam if it varies, or else the most varied."""
+
+    def variety(name: str) -> tuple[bool, int]:
+        values = {call[name] for call in calls if is_number(call[name])}
+        return len(values) > 1 and name in ("C", "lam"), len(values)
+
+    return max(calls[0], key=variety)
 
 
 def _parts(form: Formulation | MulticlassFormulation) -> tuple[Formulation, ...]:
@@ -132,7 +160,7 @@ def _solve_quietly(
     """Return the fit and its parts. A worker's warning would be lost, so give none."""
     backend = Backend(method=FASTEST)
     if isinstance(form, Formulation):
-        fit = form._solve(backend)
+        fit = form.solve_quietly(backend)
         return fit, (fit,)
-    many = form._solve_each(lambda each: each._solve(backend))
+    many = form.solve_each(lambda each: each.solve_quietly(backend))
     return many, many.fits

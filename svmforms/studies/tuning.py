@@ -24,6 +24,9 @@ from svmforms.studies.trials import Score, Trial
 if TYPE_CHECKING:
     import pandas as pd
 
+#: Scores this close, relatively, are a tie, so that rounding breaks none.
+TIE = 1e-12
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Tabulated):
@@ -108,14 +111,15 @@ def cross_validate(
 
     batches = trial.batches(calls)
     jobs = (
-        joblib.delayed(trial.score)([calls[k] for k in batch], rows)
-        for batch in batches
+        joblib.delayed(trial.score)([calls[k] for k in positions], multiples, rows)
+        for positions, multiples in batches
         for rows in splits
     )
     results = itertools.chain.from_iterable(joblib.Parallel(n_jobs, return_as="generator")(jobs))
     flat = list(grids.with_progress(results, len(calls) * len(splits), progress))
     by_setting: list[list[Score]] = [[] for _ in calls]
-    for k, score in zip((k for batch in batches for k in batch * len(splits)), flat, strict=True):
+    order = [k for batch in batches for _ in splits for k in batch.positions]
+    for k, score in zip(order, flat, strict=True):
         by_setting[k].append(score)
     table = _tabulate(settings, by_setting, "accuracy" if trial.classify else "mse")
 
@@ -176,7 +180,7 @@ def _refit_best(
     loss = np.array(-table["accuracy"] if trial.classify else table["mse"])
     while not np.isnan(loss).all():
         least = np.nanmin(loss)
-        row = int(np.argmax(loss <= least + 1e-12 * abs(least)))  # Rounding breaks no tie.
+        row = int(np.argmax(loss <= least + TIE * abs(least)))
         try:
             return row, trial.formulate(X, y, calls[row]).solve()
         except SVMFormsError as error:

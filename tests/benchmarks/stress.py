@@ -13,25 +13,28 @@ import joblib
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 
-def run(seed, is_edited):
-    import extremes
+import extremes
 
+
+def run(seed, edit):
     warnings.simplefilter("error")
-    case = extremes.draw(seed, is_edited)
+    case = extremes.draw(seed, edit)
     try:
         verdict = extremes.verdict(case)
     except Exception as error:
         verdict = f"RAW {error!r}"[:80]
-    if verdict not in extremes.GOOD and (verdict != "warned" or not is_edited):
+    is_expected = edit == extremes.EDITS[-1] and verdict in ("warned", "wrongly refused")
+    if verdict not in extremes.GOOD and not is_expected:
         print(f"seed {seed}: {verdict}: {case.story}", flush=True)
     return verdict
 
 
 if __name__ == "__main__":
     seeds, seen = range(*map(int, sys.argv[1:] or [5000])), Counter()
-    for is_edited, some in (False, seeds), (True, seeds[: len(seeds) // 5]):
-        verdicts = Counter(joblib.Parallel(-1)(joblib.delayed(run)(k, is_edited) for k in some))
-        print(f"{len(some)} {'edited' if is_edited else 'built-in'} problems")
+    for edit in None, *extremes.EDITS:
+        some = seeds[: len(seeds) // 5] if edit else seeds
+        verdicts = Counter(joblib.Parallel(-1)(joblib.delayed(run)(k, edit) for k in some))
+        print(f"{len(some)} problems, " + (f"edited ({edit})" if edit else "built in"))
         for verdict, count in verdicts.most_common():
             print(f"  {verdict:<18} {count:>5}  {count / len(some):7.2%}")
         seen += verdicts

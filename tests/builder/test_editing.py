@@ -193,22 +193,23 @@ def test_a_bad_edit_is_explained(edit, error, message):
         sf.soft_margin(*B, C=1).subject_to(edit).solve()
 
 
-@pytest.mark.filterwarnings("ignore::svmforms.AccuracyWarning")
 @pytest.mark.parametrize("scale", [1e-7, 1e-6, 1e-3, 1e3, 1e6])
 @pytest.mark.parametrize("seed", range(4))
-def test_in_extreme_units_an_edited_problem_is_right_or_not_certified(scale, seed):
+def test_in_extreme_units_a_pinned_coefficient_is_still_a_dropped_feature(scale, seed):
     X, y = random_classes(seed)
-    form = sf.soft_margin(X * scale, y, C=0.1)
-    exact, general = form.solve(), form.subject_to(lambda v: []).solve()
-    error = np.abs(general.beta - exact.beta).max()
-    assert error <= 1e-6 * np.abs(exact.beta).max() or not general.certificate.ok
+    form = sf.soft_margin(np.c_[y, X] * scale, y, C=0.1).subject_to(lambda v: [v.beta[0] == 0])
+    exact = np.r_[0, sf.soft_margin(X * scale, y, C=0.1).solve().beta]
+    assert_allclose(form.solve().beta, exact, atol=1e-9 * np.abs(exact).max())
 
 
-def test_a_builder_must_return_a_problem_with_the_named_variables():
+def test_a_builder_must_return_a_problem():
     with pytest.raises(sf.InputError, match="returned NoneType"):
         sf.classifier(lambda X, y: None)(*B)
-    with pytest.raises(sf.InputError, match="named 'beta0'"):
-        sf.classifier(lambda X, y: cp.Problem(cp.Minimize(cp.norm(cp.Variable(2)))))(*B)
+
+
+def test_an_edit_that_clips_the_intercepts_range_through_the_slack_is_heeded():
+    form = sf.soft_margin([0, 1, 3], [-1, -1, 1], C=0.1).subject_to(lambda v: [v.e[2] <= 1.55])
+    assert_allclose(form.solve().beta0_interval, [-1.15, -1])
 
 
 def test_forgetting_that_slack_is_non_negative_is_unbounded():

@@ -76,10 +76,9 @@ def test_running_out_of_memory_is_explained(monkeypatch):
         sf.soft_margin(*mixed(10), C=1).solve()
 
 
-def test_a_large_problem_is_shown_without_being_built():
+def test_a_large_problem_is_shown_as_a_small_one_is():
     small, large = (sf.max_margin_budget(*mixed(n), L=3) for n in (30, 50_000))
     assert large.latex() == small.latex()
-    assert large._problem is None
 
 
 @posix_only

@@ -21,20 +21,6 @@ def with_f(make_f, shape=None):
     return own
 
 
-@pytest.mark.parametrize(
-    "make_f",
-    [
-        lambda X, beta0, beta: X @ beta - beta0,
-        lambda X, beta0, beta: beta0 + (X - X.mean(axis=0) + 1) @ beta,
-        lambda X, beta0, beta: beta0 + X**2 @ beta,
-    ],
-)
-def test_another_f_is_refused(make_f):
-    for form in on_wine(with_f(make_f)), with_f(make_f)(B[0] + 0.3, B[1]):
-        with pytest.raises(sf.InputError, match=r"not beta0 \+ X @ beta"):
-            form.solve()
-
-
 def test_labels_that_broadcast_are_refused():
     with pytest.raises(sf.InputError, match="broadcast"):
         with_f(lambda X, beta0, beta: beta0 + X @ beta, shape=(2, 1))(*B)

@@ -8,13 +8,15 @@ from bank import BUILDERS, example, on_wine
 
 import svmforms as sf
 from svmforms.results.certificate import judge
+from svmforms.solving import solve as steps
 from svmforms.solving.general import solve as general
 from svmforms.solving.general.kkt import certify
 from svmforms.solving.general.polish import Point
 from svmforms.solving.hinge import solve as hinge
+from svmforms.solving.reductions import Reduction
 
 
-@pytest.mark.parametrize("name", BUILDERS)
+@pytest.mark.parametrize("name", [name for name in BUILDERS if name != "perceptron"])
 @pytest.mark.parametrize("spoil", ["theta", "alpha"])
 @pytest.mark.parametrize("method", ["cvxpy", "structured"])
 def test_a_slightly_wrong_answer_is_not_certified(name, spoil, method, monkeypatch):
@@ -35,7 +37,8 @@ def test_a_slightly_wrong_answer_is_not_certified(name, spoil, method, monkeypat
 
 
 @pytest.mark.parametrize("name", BUILDERS)
-def test_a_slightly_wrong_answer_to_an_edited_problem_is_not_certified(name, monkeypatch):
+def test_a_slightly_wrong_answer_in_the_standard_form_is_not_certified(name, monkeypatch):
+    monkeypatch.setattr(steps, "reduce", lambda reading: None)
     honest = general.polish
 
     def spoiled(program, x, z):
@@ -44,7 +47,53 @@ def test_a_slightly_wrong_answer_to_an_edited_problem_is_not_certified(name, mon
 
     monkeypatch.setattr(general, "polish", spoiled)
     with pytest.warns(sf.AccuracyWarning):
-        assert not example(name).subject_to(lambda v: []).solve().certificate.ok
+        assert not example(name).solve().certificate.ok
+
+
+def test_a_constrained_problem_that_the_common_form_cannot_certify_is_solved_as_it_stands(
+    monkeypatch,
+):
+    right, honest = example("perceptron").solve(), hinge.certify
+    monkeypatch.setattr(hinge, "certify", lambda p, theta, *rest: honest(p, theta + 1e-7, *rest))
+    fit = example("perceptron").solve()
+    assert "solved as it stands" in fit.detour
+    assert fit.objective == pytest.approx(right.objective, rel=1e-11)
+
+
+SPOILS = {
+    "a dearer slack": lambda p: (
+        replace(p, budget=p.budget * (1 - 1e-6)) if p.budget else replace(p, c=p.c * (1 + 1e-6))
+    ),
+    "a wider margin": lambda p: replace(p, h=p.h + 1e-6 * np.arange(len(p.h))),
+    "other features": lambda p: replace(p, A=p.A * np.r_[1, np.full(p.A.shape[1] - 1, 1 + 1e-6)]),
+}
+
+
+@pytest.mark.parametrize("name", BUILDERS)
+@pytest.mark.parametrize("spoil", SPOILS)
+@pytest.mark.parametrize("method", ["cvxpy", "structured"])
+def test_a_spoilt_reduction_is_caught_by_the_shown_problem(name, spoil, method, monkeypatch):
+    right, honest = example(name).solve(), Reduction.program
+    monkeypatch.setattr(Reduction, "program", lambda *given: SPOILS[spoil](honest(*given)))
+    fit = example(name).solve(method)
+    has_no_slack = spoil == "a dearer slack" and name in (
+        "max_margin",
+        "hard_margin",
+        "closest_hulls",
+    )
+    assert ("the short cut failed its check" in repr(fit)) != has_no_slack
+    np.testing.assert_allclose(fit.points["f"], right.points["f"], atol=1e-9)
+
+
+def test_a_spoilt_reduction_is_caught_without_the_gram_matrix(monkeypatch):
+    honest = Reduction.program
+    monkeypatch.setattr(
+        Reduction, "program", lambda *given: SPOILS["a wider margin"](honest(*given))
+    )
+    form = sf.svc_dual(*sf.datasets.overlapping(610), C=1, kernel=sf.kernels.rbf(0.1))
+    fit = form.solve()
+    assert (fit.method, fit.certificate.ok) == ("cvxpy", True)
+    assert "in the shown problem is off" in fit.detour
 
 
 def test_the_answer_for_another_cost_has_a_gap(monkeypatch):

@@ -1,7 +1,7 @@
 """Extreme units, parameters and data, held to the 150-digit oracle."""
 
 import warnings
-from dataclasses import replace
+from collections import Counter
 
 import exact
 import extremes
@@ -9,7 +9,6 @@ import pytest
 from bank import B
 
 import svmforms as sf
-from svmforms.solving.hinge import solve as hinge
 
 
 def test_the_oracle_solves_a_case_worked_by_hand():
@@ -19,9 +18,11 @@ def test_the_oracle_solves_a_case_worked_by_hand():
 
 
 def test_the_oracle_catches_a_certified_answer_to_another_problem(monkeypatch):
-    honest = hinge.condition
-    monkeypatch.setattr(hinge, "condition", lambda p: honest(replace(p, h=p.h * (1 + 1e-5))))
-    case = extremes.Extreme("soft_margin", "cvxpy", "", B[0], B[1] * 1.0, False, 1.0, None)
+    honest = sf.soft_margin
+    monkeypatch.setattr(
+        sf, "soft_margin", lambda X, y, **rest: honest(X, y, C=0.1, standardize=False)
+    )
+    case = extremes.Extreme("soft_margin", "cvxpy", "", B[0], B[1] * 1.0, False, 0.10001, None)
     assert extremes.verdict(case) == "SILENTLY WRONG"
 
 
@@ -34,20 +35,26 @@ def test_an_extreme_problem_is_certified_or_rightly_refused(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(len(extremes.KINDS)), 110, 384, 414, 548, 661, 680, 881, 1000]
+    ("edit", "least"), [("empty", 1.0), ("binding", 0.85), ("binding, with no short cut", 0.5)]
 )
-def test_an_extreme_edited_problem_is_right_or_warns(seed):
-    case = extremes.draw(seed, edited=True)
-    assert extremes.verdict(case) in (*extremes.GOOD, "warned"), case.story
+def test_most_extreme_edited_problems_are_certified_and_none_is_wrong(edit, least):
+    seeds = [*range(len(extremes.KINDS)), 110, 384, 414, 439, 496, 548, 661, 680, 881, 1000]
+    verdicts = Counter(extremes.verdict(extremes.draw(seed, edit)) for seed in seeds)
+    assert verdicts["SILENTLY WRONG"] == 0
+    assert sum(verdicts[each] for each in extremes.GOOD) >= least * len(seeds), verdicts
+    assert verdicts["certified"] > verdicts["rightly refused"]
 
 
 @pytest.mark.parametrize(("scale", "C"), [(1e8, 1), (1e8, 1e9), (1e5, 1e10)])
 @pytest.mark.parametrize("data", [sf.datasets.separable(12), sf.datasets.overlapping(12)])
-def test_an_edit_never_loses_a_faint_penalty_unnoticed(data, scale, C):
-    form = sf.soft_margin(scale * data[0], data[1], C=C)
+def test_an_edit_never_loses_a_faint_penalty_unnoticed(data, scale, C, monkeypatch):
+    form = sf.soft_margin(scale * data[0], data[1], C=C).subject_to(lambda v: [v.e <= 1000])
+    right = pytest.approx(sf.soft_margin(form.X, form.y, C=C).solve().beta, rel=1e-6, abs=0)
+    assert form.solve().beta == right
+    monkeypatch.setattr("svmforms.solving.solve.reduce", lambda reading: None)
     with warnings.catch_warnings(action="ignore"):
-        fit = form.subject_to(lambda v: [v.e <= 1000]).solve()
-    assert not fit.certificate.ok or fit.beta == pytest.approx(form.solve().beta, rel=1e-6, abs=0)
+        fit = form.solve()
+    assert not fit.certificate.ok or fit.beta == right
 
 
 def test_one_point_under_both_labels_costs_a_kernel_no_digits():

@@ -92,16 +92,22 @@ def test_the_problem_holds_what_its_own_solve_would_leave(name):
     assert_allclose([ours.problem.value, fit.objective], plain.value, rtol=1e-8)
     for variable_name, variable in plain.var_dict.items():
         assert_allclose(ours.problem.var_dict[variable_name].value, variable.value, atol=1e-5)
+        assert_allclose(fit.variables[variable_name], variable.value, atol=1e-5)
     for mine, theirs in zip(ours.problem.constraints, plain.constraints, strict=True):
         assert_allclose(mine.dual_value, theirs.dual_value, atol=1e-5)
         assert np.max(mine.violation()) <= 1e-13
+        assert_allclose(fit.multipliers[theirs.label], theirs.dual_value, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", BUILDERS)
-def test_the_two_routes_give_one_fit(name):
-    form = example(name)
-    assert getattr(sf, name).definition.route, "The builder changed: revise its reduction."
-    exact, general = form.solve(), form.subject_to(lambda v: []).solve()
+def test_the_common_form_and_the_standard_form_give_one_fit(name, monkeypatch):
+    exact = example(name).solve()
+    monkeypatch.setattr("svmforms.solving.solve.reduce", lambda reading: None)
+    general = example(name).solve()
+    for key, values in exact.variables.items():
+        assert_allclose(general.variables[key], values, atol=1e-8)
+    for label, values in exact.multipliers.items():
+        assert_allclose(general.multipliers[label], values, atol=1e-8)
     for member in "beta", "beta0_interval", "objective", "alpha", "support", "slack":
         assert_allclose(getattr(general, member, 0), getattr(exact, member, 0), atol=1e-9)
     assert general.points["role"].equals(exact.points["role"])

@@ -1,6 +1,7 @@
 """The structured method gives the answers of cvxpy, of libsvm and of the literal problems."""
 
 import tracemalloc
+from unittest import mock
 
 import cvxpy as cp
 import numpy as np
@@ -13,11 +14,11 @@ from sklearn.svm import SVC, SVR
 
 import svmforms as sf
 from svmforms.kernels import polynomial, rbf
-from svmforms.solving.hinge import HingeProgram, margin_program, tube_program
 from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.polish import polish
 from svmforms.solving.kernel import solve as kernel_solve
-from svmforms.studies import trials
+from svmforms.solving.reductions import reduce
+from svmforms.studies import cost_grid, trials
 
 seeds = st.integers(0, 10**6)
 kinds = st.sampled_from(["plain", "grid", "duplicates", "collinear", "wide"])
@@ -51,20 +52,21 @@ def test_both_methods_give_one_answer(name, seed, kind):
 
 
 @pytest.mark.parametrize(
-    "program",
+    "pose",
     [
-        lambda X, y: margin_program(X, y),
-        lambda X, y: margin_program(X, y, ridge=0, lasso=3),
-        lambda X, y: margin_program(X, y, ridge=2, lasso=3),
-        lambda X, y: margin_program(X, y, cost=np.arange(len(y)) % 3),
-        lambda X, y: margin_program(X, y, budget=0.5 * len(y)),
-        lambda X, y: margin_program(X + 2 * y[:, None], y, cost=np.inf),
-        lambda X, y: tube_program(X, X[:, 0] + y, epsilon=0.1),
+        lambda X, y: sf.soft_margin(X, y, C=1),
+        lambda X, y: sf.hinge_lasso(X, y, lam=3),
+        lambda X, y: sf.hinge_elastic_net(X, y, lam=5, l1_ratio=0.6),
+        lambda X, y: sf.weighted_soft_margin(X, y, C=1, weights=np.arange(len(y)) % 3),
+        lambda X, y: sf.slack_budget(X, y, L=0.5 * len(y)),
+        lambda X, y: sf.hard_margin(X + 2 * y[:, None], y),
+        lambda X, y: sf.svr(X, X[:, 0] + y, epsilon=0.1, lam=1),
     ],
 )
 @pytest.mark.parametrize("shape", [(60, 3), (20, 50), (9000, 5)])
-def test_the_interior_point_leaves_the_polish_little_to_do(program, shape):
-    program: HingeProgram = program(*clouds(*shape))
+def test_the_interior_point_leaves_the_polish_little_to_do(pose, shape):
+    reading = pose(*clouds(*shape)).reading()
+    program = reduce(reading).program(reading.features)
     rough = aggregate(program, 1e-13)
     priced = program.at_cost(1e9 if program.hard else rough.price)
     exact = polish(priced if program.hard or program.budget else program, rough.theta)
@@ -190,6 +192,31 @@ def test_a_grid_solved_at_once_scores_as_single_fits_do(builder, name, fixed, ki
     assert_allclose(at_once, table(), rtol=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("cost", "level", "at_once"),
+    [
+        (lambda t, n: t**2 / n, lambda t: 1, True),
+        (lambda t, n: min(t, 0.5), lambda t: 1, True),
+        (lambda t, n: t, lambda t: 1 + t, False),
+    ],
+)
+def test_an_own_grid_goes_at_once_if_only_its_cost_changes(cost, level, at_once, monkeypatch):
+    @sf.classifier
+    def own(X, y, t):
+        b, w = cp.Variable(), cp.Variable(X.shape[1])
+        loss = cp.sum(cp.pos(level(t) - cp.multiply(y, X @ w - b)))
+        return cp.Problem(cp.Minimize(cp.sum_squares(w) + cost(t, len(y)) * loss))
+
+    def table():
+        return sf.cross_validate(own, *clouds(60, 3, 1), {"t": [0.01, 0.1, 1, 9]}, folds=3).table
+
+    with mock.patch.object(cost_grid, "sweep", wraps=cost_grid.sweep) as sweep:
+        together = table()
+    assert sweep.called == at_once
+    monkeypatch.setattr(trials, "MOST_AT_ONCE", 1)
+    assert_array_equal(together["accuracy"], table()["accuracy"])
+
+
 def test_nearly_all_of_a_grid_is_certified_at_once(monkeypatch):
     singles = []
     score_one = trials.Trial._score_one
@@ -199,13 +226,53 @@ def test_nearly_all_of_a_grid_is_certified_at_once(monkeypatch):
     assert len(singles) <= 2
 
 
-def test_auto_keeps_cvxpy_for_a_lecture_an_edit_or_a_named_solver():
+def test_auto_keeps_cvxpy_for_a_lecture_a_curved_edit_or_a_named_solver():
     form = sf.soft_margin(*clouds(1001, 2), C=1)
-    assert form.solve().method == "structured"
-    assert form._problem is None
+    assert (form.solve().method, form.solve().raw) == ("structured", None)
     assert form.solve(solver="clarabel").method == "cvxpy"
-    assert form.subject_to(lambda v: [v.beta[0] == 0]).solve().method == "cvxpy"
+    assert form.subject_to(lambda v: [v.beta[0] == 0]).solve().method == "structured"
+    assert form.subject_to(lambda v: [cp.norm(v.beta) <= 1]).solve().method == "cvxpy"
     assert sf.soft_margin(*clouds(1000, 2), C=1).solve().method == "cvxpy"
+
+
+LINEAR_EDITS = [
+    lambda v: [v.beta[0] == 0],
+    lambda v: [v.beta <= 0.2, v.beta[-1] >= 0],
+    lambda v: [v.beta0 == 0.3],
+    lambda v: [cp.sum(v.beta) + 2 * v.beta0 == 1, v.beta[0] <= np.inf],
+    lambda v: [cp.abs(v.beta[0] - 2) <= 0.5],
+]
+
+
+@pytest.mark.parametrize("edit", LINEAR_EDITS)
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("soft_margin", {"C": 1}),
+        ("hinge_lasso", {"lam": 5}),
+        ("svr", {"epsilon": 0.1, "lam": 1}),
+    ],
+)
+@pytest.mark.parametrize("shape", [(40, 3), (12, 40), (2500, 2)])
+def test_linear_constraints_are_part_of_the_structure(edit, name, parameters, shape):
+    form = getattr(sf, name)(*clouds(*shape), **parameters).subject_to(edit)
+    fit = form.solve("structured")
+    assert fit.method == "structured"
+    assert max(np.max(each.violation()) for each in form.problem.constraints) < 1e-12
+    assert form.problem.objective.value == pytest.approx(fit.objective, rel=1e-12)
+    assert form.problem.solve(solver=cp.CLARABEL) == pytest.approx(fit.objective, rel=1e-6)
+
+
+def test_an_own_dual_on_many_rows_needs_no_gram_matrix():
+    @sf.classifier
+    def own(X, y, kernel):
+        weight = cp.Variable(len(y), bounds=[0, 1 / len(y)])
+        cost = cp.quad_form(cp.multiply(y, weight), kernel.gram(X)) * len(y) - 2 * cp.sum(weight)
+        return cp.Problem(cp.Minimize(cost), [y @ weight == 0])
+
+    data = clouds(5200, 2, apart=5)  # more rows than a Gram matrix may have
+    fit, built_in = own(*data, rbf(0.2)).solve(), sf.svc_dual(*data, C=1, kernel=rbf(0.2)).solve()
+    assert_allclose(fit.points["f"], built_in.points["f"], atol=1e-9)
 
 
 def test_the_literal_problem_holds_a_structured_answer():
@@ -218,7 +285,10 @@ def test_the_literal_problem_holds_a_structured_answer():
 @pytest.mark.parametrize(
     ("solve", "message"),
     [
-        (lambda f: f.subject_to(lambda v: []).solve("structured"), "Leave method= out"),
+        (
+            lambda f: f.subject_to(lambda v: [cp.norm(v.beta) <= 1]).solve("structured"),
+            "Leave method= out",
+        ),
         (lambda f: f.solve("structured", solver="OSQP"), "takes no solver"),
         (
             lambda f: sf.penalized(f.X, f.y, loss="logistic", lam=1).solve("structured"),

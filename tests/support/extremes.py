@@ -1,8 +1,10 @@
 """Seeded extreme problems, and a verdict on each answer from the 150-digit oracle."""
 
+import contextlib
 import warnings
 from dataclasses import dataclass
 from decimal import Decimal
+from unittest import mock
 
 import exact
 import numpy as np
@@ -32,6 +34,10 @@ SHAPES = [
     "grid",
 ]
 UNITS = ["plain", "scaled", "scaled", "shifted", "uneven", "wine", "thin"]
+
+#: An edit adds nothing, or it binds. The last kind is also kept from the common form, and so is
+#: solved as any problem that has no such structure would be.
+EDITS = ["empty", "binding", "binding, with no short cut"]
 GOOD = ("certified", "rightly refused")
 
 #: A certified answer is wrong if it is this far, relatively, from the oracle's.
@@ -48,10 +54,10 @@ class Extreme:
     standardize: bool
     C: float
     rng: np.random.Generator
-    edited: bool = False  # Then it goes to cvxpy as it stands, as a student's own would.
+    edit: str | None = None  # one of EDITS
 
 
-def draw(seed, edited=False):
+def draw(seed, edit=None):
     rng = np.random.default_rng(seed)
     kind, shape, units = KINDS[seed % len(KINDS)], rng.choice(SHAPES), rng.choice(UNITS)
     n, p = (6, 16) if shape == "wide" else (rng.integers(4, 22), rng.integers(1, 5))
@@ -76,10 +82,10 @@ def draw(seed, edited=False):
         X = np.column_stack([X, 2 * X[:, 0] if shape == "collinear" else np.full(len(X), 0.1)])
     if kind in REGRESSION:
         y = np.round(y + rng.normal(size=len(y)), 1)
-    method = "cvxpy" if edited or kind == "squared hinge" else rng.choice(["cvxpy", "structured"])
+    method = "cvxpy" if edit or kind == "squared hinge" else rng.choice(["cvxpy", "structured"])
     C, standardize = 10.0 ** rng.choice([-8, 10, 0, rng.uniform(-8, 10)]), bool(rng.random() < 0.15)
     story = f"{kind}, {method}, {shape}, {units}, C={C:.0e}, standardize={standardize}"
-    return Extreme(kind, str(method), story, X, y, standardize, C, rng, edited)
+    return Extreme(kind, str(method), story, X, y, standardize, C, rng, edit)
 
 
 def verdict(case):
@@ -88,7 +94,8 @@ def verdict(case):
         warnings.simplefilter("always", sf.AccuracyWarning)
         form, settings = pose(case)
         try:
-            fit = (form.subject_to(lambda v: []) if case.edited else form).solve(case.method)
+            with _no_short_cut() if case.edit == EDITS[-1] else contextlib.nullcontext():
+                fit = edited(case, form).solve(case.method)
         except sf.SVMFormsError as error:
             return "rightly refused" if has_no_answer(case, form, error) else "wrongly refused"
         if not fit.certificate.ok:
@@ -98,6 +105,33 @@ def verdict(case):
                 else "SILENTLY WRONG"
             )
         return "certified" if error_of(case, form, fit, settings) <= CLOSE else "SILENTLY WRONG"
+
+
+def _no_short_cut():
+    return mock.patch("svmforms.solving.solve.reduce", return_value=None)
+
+
+def edited(case, form):
+    """Return the problem with one more feature, or in a dual one more point, and held at 0.
+
+    That constraint binds, and yet the oracle's answer is that of the problem as it was.
+    """
+    if case.edit is None:
+        return form
+    if case.edit == "empty":
+        return form.subject_to(lambda v: [])
+    X, y, rng = form.X, form.y, np.random.default_rng(len(form.y))
+    if "dual" in case.kind or case.kind == "closest_hulls":
+        X, y = np.vstack([X, X[-1] + (X[0] - X[-1]) / 3]), np.append(y, y[1])
+        names = {"closest_hulls": ["a"], "svc_dual": ["alpha"]}.get(form.name)
+        names = names or ["alpha", "alpha_star"]
+    else:
+        telling = (y + rng.normal(size=len(y))) * (np.ptp(X, axis=0).max() or 1)
+        X, names = np.column_stack([X, telling]), ["beta"]
+
+    return getattr(sf, form.name)(X, y, **form.parameters).subject_to(
+        lambda v: [getattr(v, name)[-1] == 0 for name in names]
+    )
 
 
 def pose(case):
@@ -149,6 +183,9 @@ def has_no_answer(case, form, error):
         return is_told and not lowest <= form.parameters["L"] < highest
     if case.kind == "perceptron" and isinstance(error, sf.NotSeparableError):
         return all(abs(between_means(form)) <= 1e-12 * np.ptp(form.X, axis=0))
+    if case.edit == EDITS[-1] and case.kind in HARD + BUDGET:  # It cannot name the cause.
+        lowest, highest = budget_range(form)
+        return lowest > 0 if case.kind in HARD else not lowest <= form.parameters["L"] < highest
     return False
 
 
@@ -165,7 +202,7 @@ def error_of(case, form, fit, settings):
         exponents = np.maximum(-Decimal(form.parameters["kernel"].gamma) * squares, Decimal(-500))
         X = exact.cholesky(np.frompyfunc(Decimal.exp, 1, 1)(exponents))
     if kind in BUDGET:  # A soft margin that spends the budget solves the budget's problem.
-        settings = {"cost": (form.solve() if case.edited else fit).equivalents.C}
+        settings = {"cost": (form.solve() if case.edit else fit).equivalents.C}
     if kind == "perceptron":
         settings = settings | {"normal": between_means(form)}
     if kind == "squared hinge":  # It is a hard margin once each row has a feature of its own.
@@ -177,21 +214,22 @@ def error_of(case, form, fit, settings):
 
     # With margins at ±1, and in the builder's units.
     level = fit.margin if kind.startswith("max_margin") else 1.0
-    f, true_f = fit.points["f"].to_numpy() / level, (beta0 + X @ beta).astype(float)
+    f, true_f = fit.points["f"].to_numpy()[: len(y)] / level, (beta0 + X @ beta).astype(float)
     size = max(1.0, np.abs(true_f).max())
+    slopes = getattr(fit, "beta", np.zeros(0))[: form.X.shape[1]]
     if not settings.get("ridge", 1):  # β need not be unique, so only its objective can be judged.
         loss = np.maximum((kind != "perceptron") - y * f, 0).sum()
         lasso = settings.get("lasso", 0)
         best = float(sum(slack) + Decimal(lasso) * sum(abs(beta)))
-        errors = [loss + lasso * np.abs(fit.beta).sum() - best, fit.objective - best]
-        scale = between_means(form) @ decimals(fit.beta) - 1 if kind == "perceptron" else 0
+        errors = [loss + lasso * np.abs(slopes).sum() - best, fit.objective - best]
+        scale = between_means(form) @ decimals(slopes) - 1 if kind == "perceptron" else 0
         return max(np.abs(errors).max() / (best + 1e-5 * size), abs(float(scale)))
 
     room = np.ptp(fit.beta0_interval) / 2 / level
     errors = [(np.abs(f - true_f).max() - room) / size]
     if "radial" not in kind:  # A tiny β must have its digits too, unless it is all but 0.
         centred = (X - X.mean(axis=0)).astype(float)
-        slope, true_slope = centred @ fit.beta / level, centred @ beta.astype(float)
+        slope, true_slope = centred @ slopes / level, centred @ beta.astype(float)
         floor = 1e-6 * min(1, np.max(settings.get("cost", case.C)) * np.sum(centred**2))
         errors.append(np.abs(slope - true_slope).max() / (np.abs(true_slope).max() + floor or 1))
     if kind in BUDGET:

@@ -27,6 +27,10 @@ class Binds(IntEnum):
     ATOM = 5
 
 
+#: Beyond six digits, a number is written with an exponent, and not as a fraction.
+SMALLEST_FRACTION = 1e-6
+
+
 class Piece(NamedTuple):
     """Some LaTeX, and how tightly it binds."""
 
@@ -55,7 +59,7 @@ def number(value: float, as_fraction: bool = False) -> Piece:
     if not math.isfinite(value):
         return Piece(r"\infty" if value > 0 else r"\mathrm{NaN}")
     decimal = f"{abs(value):.6g}"
-    ratio = small_fraction(1 / value) if as_fraction and 1e-6 < value < 1 else None
+    ratio = small_fraction(1 / value) if as_fraction and SMALLEST_FRACTION < value < 1 else None
     if ratio is not None:
         return fraction(Piece(str(ratio.denominator)), Piece(str(ratio.numerator)))
     ratio = small_fraction(value)
@@ -69,7 +73,7 @@ def number(value: float, as_fraction: bool = False) -> Piece:
 
 def small_fraction(value: float) -> Fraction | None:
     """Return a fraction with a small denominator that equals the value, if there is one."""
-    if not abs(value) < 1e6:  # Beyond six digits, a number is written with an exponent.
+    if not abs(value) < 1 / SMALLEST_FRACTION:
         return None
     ratio = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
     return ratio if math.isclose(ratio, value, rel_tol=1e-12) else None

@@ -134,7 +134,7 @@ class Copier:
         if isinstance(expression, cp.Constant):
             return _data(expression.value)
 
-        args = [self.copy(arg) for arg in expression.args]
+        args = [self.copy(arg) for arg in atoms.arguments_of(expression)]
         if kind == "wrap":
             return args[0]
         if isinstance(expression, cp.Expression) and all(arg.kind == "data" for arg in args):

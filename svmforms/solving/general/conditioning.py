@@ -10,6 +10,9 @@ import scipy.sparse as sp
 from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.general.conic import ConicProgram
 
+#: A term of the objective this small beside the largest has no say in its unit.
+NEGLIGIBLE = 1e-20
+
 
 def equilibrate(program: ConicProgram) -> tuple[ConicProgram, Vector, Vector]:
     """Rescale rows, columns and objective. Return the program and the units of x and of z.
@@ -44,7 +47,7 @@ def equilibrate(program: ConicProgram) -> tuple[ConicProgram, Vector, Vector]:
     R, D = sp.diags_array(rows), sp.diags_array(columns)
     P, q = sp.csr_array(D @ program.P @ D), program.q * columns
     sizes = np.concatenate([P.diagonal(), np.abs(q)])
-    sizes = np.log2(sizes[sizes > 1e-20 * sizes.max()])
+    sizes = np.log2(sizes[sizes > NEGLIGIBLE * sizes.max()])
     unit = np.exp2(np.round((sizes.min() + sizes.max()) / 2)) if len(sizes) else 1.0
     A = sp.csr_array(R @ program.A @ D)
     return replace(program, P=P / unit, q=q / unit, A=A, b=program.b * rows), columns, rows * unit

@@ -18,7 +18,11 @@ import scipy.sparse as sp
 
 from svmforms.inputs.arrays import Indices, Mask, Matrix, Vector
 
+#: The least length that is divided by. Its square is still a number.
 TINY = 1e-150
+
+#: A solver leaves s this small, beside the room that z has in its cone, only at the apex.
+AT_APEX = 1e-3
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Cones:
         apex = np.zeros(len(s), dtype=bool)
         room = self.condition(z)
         for table in self.second_order:
-            apex[table] = (np.linalg.norm(s[table], axis=1) < 1e-3 * room[table[:, 0]])[:, None]
+            apex[table] = (np.linalg.norm(s[table], axis=1) < AT_APEX * room[table[:, 0]])[:, None]
         return apex
 
     def derivatives(self, s: Vector, mu: Vector, apex: Mask) -> tuple[sp.csr_array, sp.csr_array]:

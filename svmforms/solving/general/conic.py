@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
 
 import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import ArpackNoConvergence
 
-from svmforms.errors import InputError, NotConvexError
+from svmforms.errors import InputError
 from svmforms.inputs.arrays import Indices, Vector
 from svmforms.solving.general.cones import Cones
 
@@ -32,14 +29,12 @@ class Translation:
     """A cvxpy problem in the standard form, and the way back to its own variables."""
 
     def __init__(self, problem: cp.Problem) -> None:
-        vouch_for_semidefinite_matrices(problem)
-        _require_convex(problem)
         self.problem = problem
         try:
             data, self._chain, self._inverse = problem.get_problem_data(
-                cp.CLARABEL, ignore_dpp=True, solver_opts={}
+                cp.CLARABEL, ignore_dpp=bool(problem.parameters()), solver_opts={}
             )
-        except (ValueError, cp.error.ParameterError) as error:
+        except ValueError as error:
             raise InputError(f"cvxpy cannot read this problem: {error}") from error
         dims, size = data["dims"], len(data["c"])
         cones = Cones.laid_out(dims.zero, dims.nonneg, dims.soc, dims.exp)
@@ -56,14 +51,16 @@ class Translation:
         self.program = ConicProgram(P, data["c"], A, data["b"], cones)
         self._layout = data["param_prob"]
 
-    def columns(self, name: str) -> Indices:
-        """Return where the variable of this name sits in x."""
+    def columns(self, variable: cp.Variable) -> Indices:
+        """Return where a variable's entries sit in x, row by row."""
         # cvxpy replaces a variable that has attributes. The stand-in keeps its id or its name.
-        ids = [variable.id for variable in self.problem.variables() if variable.name() == name]
-        for variable in self._layout.variables:
-            if variable.id in ids or variable.name() == name:
-                return self._layout.var_id_to_col[variable.id] + np.arange(variable.size)
-        return np.arange(0)
+        listed = self._layout.variables
+        same = [each for each in listed if each.id == variable.id]
+        same = same or [each for each in listed if each.name() == variable.name()]
+        if len(same) != 1 or same[0].size != variable.size:
+            return np.full(variable.size, -1)
+        by_column = np.arange(variable.size).reshape(variable.shape, order="F")
+        return self._layout.var_id_to_col[same[0].id] + by_column.ravel()
 
     def load(self, x: Vector, z: Vector, certified: bool) -> None:
         """Put an answer into the problem's variables and multipliers."""
@@ -73,48 +70,3 @@ class Translation:
             status="Solved" if certified else "AlmostSolved",
         )  # fmt: skip
         self.problem.unpack(self._chain.invert(result, self._inverse))
-
-
-def nodes_of(problem: cp.Problem) -> Iterator[Any]:
-    """Yield the objective, the constraints and every expression within them."""
-    pending = [problem.objective, *problem.constraints]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += node.args
-
-
-def vouch_for_semidefinite_matrices(problem: cp.Problem) -> None:
-    """Mark each quadratic form that is convex but for rounding, which cvxpy's own test refuses."""
-    for node in nodes_of(problem):
-        if type(node).__name__ == "QuadForm" and isinstance(node.args[1], cp.Constant):
-            values = np.linalg.eigvalsh(sp.csr_array(node.args[1].value).toarray())
-            if values[0] >= -1e-10 * values[-1]:
-                node.args[1] = cp.psd_wrap(node.args[1])
-
-
-def _require_convex(problem: cp.Problem) -> None:
-    if problem.is_mixed_integer():
-        raise NotConvexError(
-            "Integer and boolean variables make a problem non-convex, so no multipliers can "
-            "certify it. Relax them, or solve it with cvxpy alone: form.problem.solve()."
-        )
-    parts = {"The objective": problem.objective}
-    for position, constraint in enumerate(problem.constraints):
-        label = f" ({constraint.label!r})" if constraint.label else ""
-        parts[f"The constraint problem.constraints[{position}]{label}"] = constraint
-    for name, part in parts.items():
-        if not _follows_the_rules(part):
-            raise NotConvexError(
-                f"{name} is not convex by cvxpy's rules. Minimise a convex function or maximise "
-                "a concave one, subject to convex <= concave and affine == affine. For example, "
-                "relax norm(beta) == 1 to <= 1, and give a product of variables a variable of "
-                "its own."
-            )
-
-
-def _follows_the_rules(part: Any) -> bool:
-    try:
-        return part.is_dcp()
-    except ArpackNoConvergence:  # on a matrix that is not positive semidefinite
-        return False

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.inputs.arrays import Vector
-from svmforms.results.certificate import ROUNDING, TOLERANCE, Certificate, judge, relative
+from svmforms.inputs.arrays import ROUNDING, Vector
+from svmforms.results.certificate import TOLERANCE, Certificate, judge, relative
 from svmforms.solving.general.conic import ConicProgram
 
 #: A condition is judged against its own terms, or this share of the largest if they are smaller.

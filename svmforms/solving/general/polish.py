@@ -9,10 +9,16 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import splu
 
-from svmforms.inputs.arrays import Mask, Vector
-from svmforms.results.certificate import ROUNDING, Certificate
+from svmforms.inputs.arrays import ROUNDING, Mask, Vector
+from svmforms.results.certificate import Certificate
 from svmforms.solving.general.conic import ConicProgram
 from svmforms.solving.general.kkt import certify
+
+#: An answer with no greater error has all the digits that it can have.
+EXACT = 1e-13
+
+#: In units where the data are near 1, Newton's method has run away once it reaches this.
+DIVERGED = 1e30
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ def polish(program: ConicProgram, x: Vector, z: Vector) -> Point:
         best = Point(x, z, certify(program, x, z))
         for damping in (1e-9, 1e-13):
             for point in _candidates(program, x, z, damping):
-                if point.error < 1e-13:
+                if point.error < EXACT:
                     return point
                 best = min(best, point, key=lambda each: each.error)
     return best
@@ -61,7 +67,7 @@ def _candidates(program: ConicProgram, x: Vector, z: Vector, damping: float) -> 
         except RuntimeError:  # The equations of this guess are singular.
             return
         scale = max(np.abs(new_x).max(), np.abs(program.b).max(initial=0))
-        if not max(scale, np.abs(mu).max(initial=0)) < 1e30:  # It has diverged.
+        if not max(scale, np.abs(mu).max(initial=0)) < DIVERGED:
             return
         new_x[np.abs(new_x) <= ROUNDING * scale] = 0.0
         s = program.b - program.A @ new_x

@@ -1,4 +1,4 @@
-"""The steps from any cvxpy problem to its certified answer."""
+"""The steps from the standard form to its certified answer."""
 
 from __future__ import annotations
 
@@ -8,18 +8,21 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.errors import SVMFormsError
-from svmforms.inputs.arrays import Vector
+from svmforms.inputs.arrays import Indices, Vector
 from svmforms.results.certificate import Certificate, relative
 from svmforms.solving.backend import Backend
 from svmforms.solving.general.conditioning import equilibrate
-from svmforms.solving.general.conic import ConicProgram, Translation
+from svmforms.solving.general.conic import ConicProgram
 from svmforms.solving.general.kkt import certify, drift
-from svmforms.solving.general.polish import Point, polish
-from svmforms.solving.general.ties import free_moves, free_multiplier_moves
+from svmforms.solving.general.polish import DIVERGED, EXACT, Point, polish
+from svmforms.solving.general.ties import free_moves
 
 TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "accept_unknown": True}
 #: The second is for a singular Gram matrix among the constraints, on which the first breaks down.
 CLARABEL_SETTINGS = [TIGHT, TIGHT | {"static_regularization_constant": 1e-6}]
+
+#: A value this large is no answer, but a solver's way of giving up.
+ABSURD = 1e100
 
 
 class NoSolution(SVMFormsError):
@@ -28,21 +31,26 @@ class NoSolution(SVMFormsError):
     infeasible = False
 
 
-class GeneralSolution:
-    """Rescale a problem, run the solver, polish and certify. The answer is left in the problem."""
+class ConicSolution:
+    """A certified answer to a standard form, in units where its numbers are near 1.
 
-    def __init__(self, problem: cp.Problem, backend: Backend) -> None:
-        self.problem = problem
-        self._translation = Translation(problem)
-        self.program = self._translation.program
-        self.columns = self._translation.columns
-        self._scaled, self._x_unit, self._z_unit = equilibrate(self.program)
-        point = polish(self._scaled, *_run(self._scaled, backend))
-        if not point.certificate.ok:
-            point = min(
-                point, _second_try(self._scaled, point, backend), key=lambda each: each.error
-            )
-        self._adopt(point)
+    The polish starts from the solver's answer to the problem as it was shown. If that leads to no
+    exact answer, the solver gets the rescaled problem.
+    """
+
+    def __init__(
+        self, program: ConicProgram, start: tuple[Vector, Vector] | None, backend: Backend
+    ) -> None:
+        self._scaled, self._x_unit, self._z_unit = equilibrate(program)
+        first = None
+        if start is not None and all(np.all(np.abs(each) < ABSURD) for each in start):
+            first = polish(self._scaled, start[0] / self._x_unit, start[1] / self._z_unit)
+        if first is not None and first.error < EXACT:
+            self._point = first
+        else:
+            self._point = self._best_of_more_runs(first, backend)
+        #: Whether the answer is the start, polished.
+        self.used_start = self._point is first
 
     @property
     def certificate(self) -> Certificate:
@@ -50,52 +58,51 @@ class GeneralSolution:
         return self._point.certificate
 
     @property
+    def x(self) -> Vector:
+        """The variables of the standard form."""
+        return self._point.x * self._x_unit + 0.0
+
+    @property
     def z(self) -> Vector:
         """The multipliers of the standard form."""
         return self._point.z * self._z_unit
 
-    def value(self, name: str) -> Vector:
-        """Return the value of the variable of this name."""
-        return (self._point.x * self._x_unit)[self.columns(name)] + 0.0
-
-    def relative_drift(self, name: str) -> float:
-        """Return how loosely the penalty holds this variable, if nothing else has curvature."""
-        x, program, own = self._point.x, self._scaled, self.columns(name)
-        if np.delete(program.P.diagonal(), own).any() or len(program.cones.exponential):
+    def relative_drift(self, columns: Indices) -> float:
+        """Return how loosely the penalty holds these variables, if nothing else has curvature."""
+        x, program = self._point.x, self._scaled
+        if np.delete(program.P.diagonal(), columns).any() or len(program.cones.exponential):
             return 0.0
         return relative(drift(program, x, self._point.z), np.abs(x).max())
 
-    def centre_variable(self, name: str, fixed: str) -> float:
-        """Move a scalar to the middle of its optimal values. Return its room either way."""
-        x, z, column = self._point.x, self._point.z, int(self.columns(name)[0])
-        moves = self.certificate.ok and free_moves(self._scaled, x, z, column, self.columns(fixed))
-        if not (moves and self._adopt_if_certified(x + (moves[0] + moves[1]) / 2, z)):
+    def centre(self, column: int, fixed: Indices) -> float:
+        """Move a variable to the middle of its optimal values. Return its room either way."""
+        x, z = self._point.x, self._point.z
+        moves = free_moves(self._scaled, x, z, column, fixed) if self.certificate.ok else None
+        if moves is None:
             return 0.0
+        middle = x + (moves[0] + moves[1]) / 2
+        point = Point(middle, z, certify(self._scaled, middle, z))
+        if not point.certificate.ok:
+            return 0.0
+        self._point = point
         return float(((moves[1] - moves[0]) * self._x_unit)[column] / 2)
 
-    def centre_multiplier(self, row: int) -> float:
-        """Move a multiplier to the middle of its optimal values. Return its room either way."""
-        x, z = self._point.x, self._point.z
-        moves = self.certificate.ok and free_multiplier_moves(self._scaled, x, z, row)
-        if not (moves and self._adopt_if_certified(x, z + (moves[0] + moves[1]) / 2)):
-            return 0.0
-        return float(((moves[1] - moves[0]) * self._z_unit)[row] / 2)
-
-    def _adopt_if_certified(self, x: Vector, z: Vector) -> bool:
-        point = Point(x, z, certify(self._scaled, x, z))
-        if point.certificate.ok:
-            self._adopt(point)
-        return point.certificate.ok
-
-    def _adopt(self, point: Point) -> None:
-        self._point = point
-        self._translation.load(point.x * self._x_unit, self.z, point.certificate.ok)
+    def _best_of_more_runs(self, first: Point | None, backend: Backend) -> Point:
+        try:
+            point = polish(self._scaled, *_run(self._scaled, backend))
+        except NoSolution:
+            if first is None or not first.certificate.ok:
+                raise
+            return first
+        if not point.certificate.ok:
+            point = min(point, _second_try(self._scaled, point, backend), key=lambda p: p.error)
+        return point if first is None or point.error < first.error / 10 else first
 
 
 def _second_try(program: ConicProgram, first: Point, backend: Backend) -> Point:
     """Solve again with the objective scaled to about 1, where a solver's tolerances bite."""
     size = abs(first.x @ program.P @ first.x) / 2 + abs(program.q @ first.x)
-    if not 1e-30 < size < 1e30:
+    if not 1 / DIVERGED < size < DIVERGED:
         return first
     scaled = replace(program, P=program.P / size, q=program.q / size)
     try:
@@ -134,7 +141,9 @@ def _run(program: ConicProgram, backend: Backend) -> tuple[Vector, Vector]:
         if status != cp.SOLVER_ERROR:
             break
     values = [x.value, *(each.dual_variables[0].value for _, each in constraints)]
-    if not all(value is not None and np.all(np.abs(value) < 1e100) for value in values):
+    if status == cp.SOLVER_ERROR or not all(
+        value is not None and np.all(np.abs(value) < ABSURD) for value in values
+    ):
         error = NoSolution(_explain(status, backend.name))
         error.infeasible = status.startswith("infeasible")
         raise error
@@ -142,7 +151,7 @@ def _run(program: ConicProgram, backend: Backend) -> tuple[Vector, Vector]:
     for rows, constraint in constraints:
         parts = [np.reshape(part.value, (len(rows), -1)) for part in constraint.dual_variables]
         z[rows] = np.hstack(parts).reshape(rows.shape)
-    return x.value, z
+    return np.asarray(x.value, dtype=float), z
 
 
 def _explain(status: str, solver: str) -> str:

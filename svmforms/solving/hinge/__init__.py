@@ -1,6 +1,6 @@
-"""Exact answers to the common form: condition, run a solver, polish, certify."""
+"""Exact answers to the common form: condition, start, polish, certify."""
 
-from svmforms.solving.hinge.program import HingeProgram, margin_program, tube_program
-from svmforms.solving.hinge.solve import HingeSolution, solve_hinge
+from svmforms.solving.hinge.program import HingeProgram, hard_margin_program
+from svmforms.solving.hinge.solve import HingeSolution, Start, solve_hinge
 
-__all__ = ["HingeProgram", "HingeSolution", "margin_program", "solve_hinge", "tube_program"]
+__all__ = ["HingeProgram", "HingeSolution", "Start", "hard_margin_program", "solve_hinge"]

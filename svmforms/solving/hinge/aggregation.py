@@ -15,6 +15,7 @@ import numpy as np
 import scipy.sparse
 
 from svmforms.inputs.arrays import Indices, Vector
+from svmforms.results.certificate import TOLERANCE
 from svmforms.solving.hinge.interior import Rough, interior_point
 from svmforms.solving.hinge.program import HingeProgram
 
@@ -26,12 +27,18 @@ SAMPLE_TOLERANCE = 1e-5
 #: A hard margin is tried as a soft one at this cost. The polish removes any slack that is left.
 STEEP = 1e9
 
+#: A constraint is tried at this multiple of all the points' costs together, and no farther off
+#: than `FAR`, where the margin is 1.
+STEEP_CONSTRAINT, FAR = 100.0, 1e6
+
 
 def aggregate(program: HingeProgram, tolerance: float) -> Rough:
     """Return a rough answer for any program in the common form. Its α is of the rows alone."""
     if program.hard:
         return aggregate(program.at_cost(STEEP), tolerance)
     m, d = program.A.shape
+    if program.constraints:
+        program = _with_milder_constraints(program)
     if not program.c.all():  # A row with no cost has no say.
         rough = aggregate(program.take(np.flatnonzero(program.c)), tolerance)
         alpha, side = np.zeros(m), -np.ones(m)
@@ -48,13 +55,14 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
     alone = np.argpartition(np.abs(residual), doubtful)[:doubtful]
 
     for _ in range(MOST_ROUNDS):
+        alone = np.append(alone, np.arange(program.losses.stop, m))
         cluster[alone] = cluster.max() + 1 + np.arange(len(alone))
         solved = cluster = (np.cumsum(np.bincount(cluster) > 0) - 1)[cluster]  # with no gaps
         centroids = _centroids(program, cluster)
         rough = interior_point(centroids, tolerance)
         residual = program.h - program.A @ rough.theta
         inside = centroids.h > centroids.A @ rough.theta
-        noise = max(100 * tolerance, 1e-9) * min(np.abs(rough.theta).max(), 1)
+        noise = max(100 * tolerance, TOLERANCE) * min(np.abs(rough.theta).max(), 1)
         alone = np.flatnonzero(np.where(inside[cluster], residual < -noise, residual > noise))
         if len(alone) <= (doubtful // 20 if tolerance >= SAMPLE_TOLERANCE else 0):
             break
@@ -66,10 +74,22 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
     return replace(rough, alpha=share[solved] * program.c, side=rough.side[solved])
 
 
+def _with_milder_constraints(program: HingeProgram) -> HingeProgram:
+    """Give the constraints a cost that an interior point can bear. The polish makes them exact."""
+    c, h, rest = program.c.copy(), program.h.copy(), slice(program.losses.stop, None)
+    c[rest] = STEEP_CONSTRAINT * c[program.losses].sum()
+    h[rest] = np.maximum(h[rest], -FAR)
+    return replace(program, c=c, h=h)
+
+
 def _from_a_sample(program: HingeProgram) -> Vector:
     """Return the θ of a quarter of the rows, each of which stands for four."""
     m = len(program.h)
-    sample = program.take(np.flatnonzero(np.random.default_rng(0).random(m) < 0.25))
+    is_drawn = np.random.default_rng(0).random(m) < 0.25
+    is_drawn[program.losses.stop :] = True
+    sample = program.take(np.flatnonzero(is_drawn))
+    if len(sample.h) > m / 2:  # It is mostly constraints, so a further sample would gain little.
+        return interior_point(sample, SAMPLE_TOLERANCE).theta
     return aggregate(replace(sample, c=sample.c * (m / len(sample.c))), SAMPLE_TOLERANCE).theta
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.arrays import CACHED_ENTRIES, Matrix, Vector
 from svmforms.solving.hinge.program import HingeProgram
 
 
@@ -23,44 +23,64 @@ class Units:
     residual: float
     theta: Vector
     cost: float
+    row: Vector  # by which each row has been divided, beyond `residual`: 1 but for a constraint
+
+    def of(self, beta0: float, beta: Vector) -> Vector:
+        """Return the conditioned θ that has this intercept and these slopes."""
+        return np.concatenate([[beta0 + self.centre @ beta - self.level], beta]) / self.theta
+
+
+#: A constraint's cost, beside the loss's and the penalty's. No multiplier of data in double
+#: precision comes near it, so the constraint is met exactly.
+ENDLESS = 1e40
 
 
 def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
-    """Return the conditioned program, and the way back."""
-    sign = program.A[:, 0]
+    """Return the conditioned program, and the way back. A disposable program's A is used up."""
+    sign, losses = program.A[:, 0].copy(), program.losses
     # A median is one of the data, so subtracting it from its neighbours loses no digit.
-    some = program.A[:: 1 + len(sign) // 2000]
+    some = program.A[losses][:: 1 + len(sign) // 2000]
     centre = _median(some[:, 1:] * some[:, :1])
-    A = np.outer(sign, np.append(0.0, centre))
-    np.subtract(program.A, A, out=A)
+    A, height = (
+        program.A if program.is_disposable else program.A.copy(),
+        1 + CACHED_ENTRIES // len(centre),
+    )
+    for top in range(0, len(A), height):
+        A[top : top + height] -= sign[top : top + height, None] * np.concatenate([[0.0], centre])
     # As C falls, f tends to the best constant, and only their tiny difference holds the answer.
     level = _best_constant(program)
     h = program.h - sign * level
 
-    residual = float(_typical_size(np.abs(h).mean()))
-    column = _typical_size(replace(program, A=A).column_sizes(np.ones(len(h))) / len(h))
+    residual = float(_typical_size(np.abs(h[losses]).sum() / losses.stop))
+    points = replace(program, A=A[losses])
+    column = _typical_size(points.column_sizes(np.ones(losses.stop)) / losses.stop)
     A /= column
     q, w = program.q * residual / column**2, program.w / column
     has_cost = not program.hard and program.budget is None
-    cost = float(_power_of_two(program.c.max() if has_cost else q[1:].min()))
+    cost = float(_power_of_two(program.c[losses].max() if has_cost else q[1:].min()))
+    c, row = program.c / (cost if has_cost else 1.0), np.ones(len(h))
+    if program.constraints:
+        rest = slice(losses.stop, None)
+        row[rest] = _typical_size(np.abs(A[rest]).max(axis=1))
+        A[rest] /= row[rest, None]
+        # A limit on slack is met at a cost of up to ENDLESS itself.
+        beyond = ENDLESS if has_cost else ENDLESS**2
+        c[rest] = beyond * max(1.0, q.max() / cost, w.max() / cost)
+    budget = None if program.budget is None else program.budget / residual
     conditioned = HingeProgram(
-        A,
-        h / residual,
-        program.c / cost if has_cost else program.c,
-        q / cost,
-        w / cost,
-        None if program.budget is None else program.budget / residual,
+        A, h / row / residual, c, q / cost, w / cost, budget, constraints=program.constraints
     )
-    return conditioned, Units(centre, program.origin + level, residual, residual / column, cost)
+    units = Units(centre, program.origin + level, residual, residual / column, cost, row)
+    return conditioned, units
 
 
 def _best_constant(program: HingeProgram) -> float:
     """Return the intercept that is best when β = 0: a weighted quantile of the rows' kinks."""
-    sign = program.A[:, 0]
-    weight = np.ones(len(sign)) if program.hard else program.c
-    kinks = program.h * sign
-    order = np.argsort(kinks)
-    position = np.searchsorted(np.cumsum(weight[order]), weight[sign > 0].sum())
+    sign = program.A[program.losses, 0]
+    weight = np.ones(len(sign)) if program.hard else program.c[program.losses]
+    kinks = program.h[program.losses] * sign
+    order = kinks.argsort()
+    position = weight[order].cumsum().searchsorted(weight[sign > 0].sum())
     return float(kinks[order[min(int(position), len(order) - 1)]])
 
 
@@ -75,4 +95,4 @@ def _typical_size(mean: Vector) -> Vector:
 
 
 def _power_of_two(size: Vector | float) -> Vector:
-    return np.exp2(np.round(np.log2(size)))
+    return np.exp2(np.rint(np.log2(size)))

@@ -7,11 +7,13 @@ On one split the hinge losses are linear. The k rows on the margin are equations
 from __future__ import annotations
 
 import numpy as np
-import scipy.linalg
+from scipy.linalg import lapack
 
-from svmforms.inputs.arrays import Indices, Matrix, Vector
-from svmforms.results.certificate import ROUNDING
+from svmforms.inputs.arrays import ROUNDING, Indices, Matrix, Vector
 from svmforms.solving.hinge.program import HingeProgram
+
+#: A penalised column is scaled down by no more than this, or rounding would choose the pivots.
+FAINTEST_PIVOT = 1e-8
 
 
 class Face:
@@ -24,14 +26,15 @@ class Face:
     def __init__(self, program: HingeProgram, side: Indices) -> None:
         m = len(program.h)
         self.program = program
-        self.on = np.flatnonzero(side[:m] == 0)
-        self.pinned = np.flatnonzero(side[m:] == 0)
+        self.on = (side[:m] == 0).nonzero()[0]
+        self.pinned = (side[m:] == 0).nonzero()[0]
         self.rows = program.A[self.on]
-        self.basic, self.other = _choose_basic(self.rows, program.q, np.flatnonzero(side[m:]))
+        self.basic, self.other = _choose_basic(self.rows, program.q, side[m:].nonzero()[0])
         self.square = self.rows[:, self.basic]
-        self.inverse = np.linalg.inv(self.square)
+        self._factors = lapack.dgetrf(self.square) if len(self.on) else None
+        self.inverse = self._solve(np.eye(len(self.on)))
         #: To stay on the face, θ[basic] moves by −coupling @ (the move of θ[other]).
-        self.coupling = np.linalg.solve(self.square, self.rows[:, self.other])
+        self.coupling = self._solve(self.rows[:, self.other])
 
         self.alpha = np.where(side[:m] > 0, program.c, 0.0)
         #: Minus the gradient of the linear terms.
@@ -48,7 +51,7 @@ class Face:
         theta[self.other] = other
         for _ in range(2):  # The second pass removes the first one's rounding error.
             missing = self.program.h[self.on] - self.rows @ theta
-            theta[self.basic] += np.linalg.solve(self.square, missing)
+            theta[self.basic] += self._solve(missing)
         return theta
 
     def direction(self, other: Vector) -> tuple[Vector, Vector]:
@@ -56,7 +59,7 @@ class Face:
         move, size = np.zeros((2, len(self.pull)))
         move[self.other], size[self.other] = other, np.abs(other)
         move[self.basic] = -self.coupling @ other
-        largest_term = np.max(np.abs(self.rows) @ np.abs(move), initial=0)
+        largest_term = (np.abs(self.rows) @ np.abs(move)).max(initial=0)
         size[self.basic] = np.abs(self.inverse).sum(axis=1) * largest_term
         return move, size
 
@@ -67,7 +70,7 @@ class Face:
     def minimiser(self, theta: Vector) -> Vector:
         """Return the lowest point of the face; where it is level, θ's coordinates are kept."""
         q = self.program.q
-        base = np.linalg.solve(self.square, self.program.h[self.on])
+        base = self._solve(self.program.h[self.on])
         other = self._divide(self.reduced_pull + (q[self.basic] * base) @ self.coupling)
         return self.point(np.where(q[self.other] > 0, other, theta[self.other]))
 
@@ -84,12 +87,21 @@ class Face:
         needed = self.program.q * theta - self.pull
         alpha = np.zeros(len(self.on))
         for _ in range(2):
-            alpha += np.linalg.solve(self.square.T, needed[self.basic] - alpha @ self.square)
+            alpha += self._solve(needed[self.basic] - alpha @ self.square, transposed=True)
         size = self.program.q * np.abs(theta) + self.pull_size + np.abs(alpha) @ np.abs(self.rows)
         alpha_size = size[self.basic] @ np.abs(self.inverse)
         pinned = (needed - alpha @ self.rows)[self.pinned]
         pinned_size = (size + alpha_size @ np.abs(self.rows))[self.pinned]
         return np.concatenate([alpha, pinned]), ROUNDING * np.concatenate([alpha_size, pinned_size])
+
+    def _solve(self, right: Matrix, transposed: bool = False) -> Matrix:
+        """Divide by the square part of the rows on the margin, which has been factored once."""
+        if self._factors is None or right.size == 0:
+            return right
+        factors, order, is_singular = self._factors
+        if is_singular:
+            raise np.linalg.LinAlgError("The rows on the margin are not independent.")
+        return lapack.dgetrs(factors, order, right, trans=int(transposed))[0]
 
     def _divide(self, vector: Vector) -> Vector:
         """Divide by the Hessian on the face, diag(q) + couplingᵀ diag(q) coupling.
@@ -108,6 +120,12 @@ class Face:
         return solved / other_root
 
 
+def pivots(matrix: Matrix) -> tuple[Indices, Vector]:
+    """Order the columns so that each adds the most to those before. Return how much, too."""
+    factors, order, *_ = lapack.dgeqp3(matrix, lwork=64 * (matrix.shape[1] + 1))
+    return order - 1, np.abs(factors.diagonal())
+
+
 def _choose_basic(rows: Matrix, q: Vector, free: Indices) -> tuple[Indices, Indices]:
     """Split the free coordinates, so that the intercept and the least penalised are basic.
 
@@ -116,13 +134,18 @@ def _choose_basic(rows: Matrix, q: Vector, free: Indices) -> tuple[Indices, Indi
     """
     if len(rows) == 0:
         return free[:0], free
+    first = int(np.abs(rows[:, 0]).argmax())
+    has_intercept = rows[first, 0] != 0  # Only constraints on β alone lack it.
     slopes = free[1:]
-    # The intercept is in every row. Eliminate it, and pivot on what is left.
-    left = rows[1:, slopes] - np.outer(rows[1:, 0] * rows[0, 0], rows[0, slopes])
+    left = rows[:, slopes]
+    if has_intercept:  # Eliminate it, and pivot on what is left.
+        left = left - rows[:, :1] / rows[first, 0] * left[first]
+        left = left[np.arange(len(rows)) != first]
     if left.size == 0:
         return free[:1], slopes
     if q.any():
-        left = left * np.maximum(np.sqrt(q[slopes].min() / q[slopes]), 1e-8)
-    order = scipy.linalg.qr(left, mode="r", pivoting=True, check_finite=False)[-1]
-    ordered = np.concatenate([free[:1], slopes[order]])
+        left = left * np.maximum(np.sqrt(q[slopes].min() / q[slopes]), FAINTEST_PIVOT)
+    order = pivots(left)[0]
+    parts = [free[:1], slopes[order]]
+    ordered = np.concatenate(parts if has_intercept else parts[::-1])
     return ordered[: len(rows)], ordered[len(rows) :]

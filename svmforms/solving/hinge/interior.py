@@ -24,6 +24,15 @@ from svmforms.solving.hinge.program import HingeProgram
 
 MOST_STEPS = 60
 
+#: Tolerances that leave the polish a little to do, and as little as double precision can.
+TIGHT, TIGHTEST = 1e-13, 1e-19
+
+#: μ is judged beside the sizes of θ and of α, which count as no less than these.
+LEAST_THETA, LEAST_ALPHA = 1e-8, 1e-14
+
+#: A step that is this small a share of Newton's own makes no headway.
+STALLED = 1e-8
+
 #: s and α − low fall as α falls; e and high − α fall as it rises.
 SIDES = np.array([1.0, -1.0])
 
@@ -38,7 +47,7 @@ class Rough:
     price: float  # of slack, as a budget implies
 
 
-def interior_point(program: HingeProgram, tolerance: float = 1e-10) -> Rough:
+def interior_point(program: HingeProgram, tolerance: float) -> Rough:
     """Follow the central path, by Mehrotra's predictor and corrector. Every cᵢ is in (0, ∞)."""
     kinks, c, m = Kinks(program), program.c, len(program.h)
     low, high = kinks.slopes()
@@ -53,11 +62,13 @@ def interior_point(program: HingeProgram, tolerance: float = 1e-10) -> Rough:
     with np.errstate(all="ignore"):  # A step that overflows is not taken.
         for _ in range(MOST_STEPS):
             # A tiny cost makes θ tiny, and a huge one makes α tiny beside it.
-            residual_size = np.abs(theta).max(axis=-1, keepdims=True).clip(1e-8, 1)
+            residual_size = np.abs(theta).max(axis=-1, keepdims=True).clip(LEAST_THETA, 1)
             alpha_size = np.minimum(room[0, ..., :m].max(axis=-1, keepdims=True), typical_cost)
             product = room * parts
             mu = _mean(product)
-            going = mu > tolerance * residual_size * np.maximum(alpha_size, 1e-14 * typical_cost)
+            going = mu > tolerance * residual_size * np.maximum(
+                alpha_size, LEAST_ALPHA * typical_cost
+            )
             if not going.any():
                 break
             try:
@@ -69,7 +80,7 @@ def interior_point(program: HingeProgram, tolerance: float = 1e-10) -> Rough:
             except np.linalg.LinAlgError:
                 break
             step = 0.995 * step * going
-            if not (np.isfinite(d_theta).all() and step.max() > 1e-8):
+            if not (np.isfinite(d_theta).all() and step.max() > STALLED):
                 break
             theta, room, parts = (
                 theta + step * d_theta,
@@ -95,8 +106,9 @@ class _Newton:
         room: Matrix,
         parts: Matrix,
     ) -> None:
-        self.program, self.room, self.parts = program, room, parts
-        self.ratio = parts / room
+        self.program, self.parts = program, parts
+        self.per_room, self.per_part = 1 / room, 1 / parts  # Products are quicker than quotients.
+        self.ratio = parts * self.per_room
         self.solve = kinks.factor(self.ratio[0] + self.ratio[1])
         self.imbalance = kinks.pull(low + room[0]) - program.q * theta
         self.misfit = kinks.residual(theta) + parts[0] - parts[1]
@@ -109,16 +121,17 @@ class _Newton:
     def towards(self, change: Matrix) -> tuple[Vector, Matrix, Matrix, Vector]:
         """Return the moves that change the products by this much, and the longest safe step."""
         c, budget, ratio = self.program.c, self.program.budget, self.ratio
-        direct = change / self.room
+        direct = change * self.per_room
         d_theta, d_alpha = self.solve(self.imbalance, self.misfit + direct[0] - direct[1])
-        d_room = np.multiply.outer(SIDES, d_alpha)
+        d_room = np.array([d_alpha, -d_alpha])
         if budget is not None:
             excess = c @ (self.parts[1] + direct[1] + ratio[1] * d_alpha) - budget
             d_price = excess / (c @ (ratio[1] * self.room_rate[1]))
             d_theta = d_theta + d_price * self.theta_rate
             d_room += d_price * self.room_rate
         d_parts = direct - ratio * d_room
-        fall = np.minimum(d_room / self.room, d_parts / self.parts).min(axis=(0, -1))
+        falls = np.minimum(d_room * self.per_room, d_parts * self.per_part)
+        fall = np.minimum(falls[0], falls[1]).min(axis=-1)
         return d_theta, d_room, d_parts, 1 / np.maximum(-fall, 1)[..., None]
 
 

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.inputs.arrays import Vector
-from svmforms.results.certificate import ROUNDING, TOLERANCE, Certificate, judge
+from svmforms.inputs.arrays import ROUNDING, Vector
+from svmforms.results.certificate import TINY, TOLERANCE, Certificate, judge
 from svmforms.solving.hinge.program import HingeProgram
 
 #: The most that is ever put down to rounding in a residual, where the margin is about 1.
 FORGIVABLE, FORGIVABLE_IN_A_KERNEL = 1e-5, 1e-7
-
-TINY = float(np.finfo(float).tiny)
 
 
 def certify(program: HingeProgram, theta: Vector, alpha: Vector, price: float = 1.0) -> Certificate:
@@ -38,19 +36,18 @@ def measure(
 ) -> tuple[Vector, dict[str, Vector]]:
     """Return the relative duality gap, and the relative breach of each condition."""
     cost = program.c * price
-    size = program.residual_size(theta)
-    raw = program.h - theta @ program.A.T
-    residual = np.where(np.abs(raw) <= np.minimum(program.rounding(size), FORGIVABLE), 0, raw)
+    raw, clean, size = program.residuals(theta)
+    residual = np.where(np.abs(raw) <= FORGIVABLE, clean, raw)
     error, error_size = imbalance(program, theta, alpha)
 
     # A row off the margin needs its α at a bound. The breach is the smaller of the two misses.
     largest = np.maximum(np.abs(alpha).max(axis=-1, keepdims=True), TINY)
     share = np.divide(alpha, cost, out=np.ones_like(alpha), where=cost > 0)
     from_bound = np.where(residual > 0, 1 - share, alpha / largest)
-    from_margin = np.abs(residual) / np.clip(size, TINY, 1)
+    from_margin = np.abs(residual) / size.clip(TINY, 1)
     breaches = {
         "stationarity": (error / np.maximum(error_size, TINY)).max(axis=-1),
-        "dual feasibility": (np.abs(alpha - np.clip(alpha, 0, cost)) / largest).max(axis=-1),
+        "dual feasibility": (np.abs(alpha - alpha.clip(0, cost)) / largest).max(axis=-1),
         "a margin condition": np.minimum(from_bound, from_margin).max(axis=-1),
     }
     objective = theta**2 @ program.q / 2 + np.abs(theta) @ program.w
@@ -60,7 +57,13 @@ def measure(
         breaches["the budget"] = np.abs(excess) / max(program.budget, 1.0)
         unspent = price * max(-excess, 0)
     elif not program.hard:
-        objective += np.vecdot(cost, np.maximum(residual, 0))
+        objective += np.vecdot(
+            cost[..., program.losses], np.maximum(residual[..., program.losses], 0)
+        )
+    if program.constraints:
+        breaches["a constraint"] = (np.maximum(residual, 0) / size.clip(TINY))[
+            program.losses.stop :
+        ].max()
 
     def gap(residual: Vector, error: Vector) -> Vector:
         """Sum primal minus dual from its non-negative parts, so that nothing cancels."""

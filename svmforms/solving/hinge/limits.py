@@ -7,9 +7,11 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
-from svmforms.errors import BudgetError, NotSeparableError
+from svmforms.errors import BudgetError, NotSeparableError, SVMFormsError
 from svmforms.inputs.arrays import Vector
 from svmforms.solving.hinge.aggregation import aggregate
+from svmforms.solving.hinge.conditioning import ENDLESS
+from svmforms.solving.hinge.interior import TIGHT
 from svmforms.solving.hinge.polish import Polished, polish
 from svmforms.solving.hinge.program import HingeProgram
 from svmforms.solving.hinge.ties import cost_range
@@ -17,17 +19,27 @@ from svmforms.solving.hinge.ties import cost_range
 #: A budget this close to the least slack, relatively, is the least slack.
 LEEWAY = 1e-11
 
+#: A solver leaves no row this far inside a hard margin, unless it has failed.
+CLEARLY_INSIDE = 1e-3
+
+#: In one step the cost changes by at most this factor, or by `TRUSTED` on Newton's word alone.
+LONGEST, TRUSTED = 1e10, 1e8
+
+#: Two costs this close differ only in their last digit.
+LAST_DIGIT = 1e-15
+
 
 def meet_hard_margin(
     program: HingeProgram, theta: Vector, unit: float
 ) -> tuple[HingeProgram, Polished]:
     """Return a program whose cost allows no slack, and its answer."""
-    if (program.residual(theta) > 1e-3).any():
+    if (program.residual(theta) > CLEARLY_INSIDE).any():
         # A solver calls a thin margin infeasible. The least total slack settles the matter.
         theta = _least_slack(program)
         if (program.residual(theta) > 0).any():
+            also = " and meets the other constraints" if program.constraints else ""
             raise NotSeparableError(
-                "No hyperplane separates the two classes, so there is no hard margin. "
+                f"No hyperplane separates the two classes{also}, so there is no hard margin. "
                 "Allow slack: charge a cost C for it, or set a budget L. "
                 + _usable(*budget_range(program, unit, theta))
             )
@@ -45,7 +57,8 @@ def meet_budget(
     """
     assert program.budget is not None
     budget = program.budget
-    if budget >= _highest_budget(program):
+    allows_a_constant = np.all(program.h[program.losses.stop :] <= 0)
+    if budget >= _highest_budget(program) and allows_a_constant:
         raise _budget_error(budget * unit, *budget_range(program, unit))
 
     # The first cost is seldom far off, so the strides away from it start short.
@@ -61,23 +74,31 @@ def meet_budget(
         too_cheap, too_dear = (cost, too_dear) if excess > 0 else (too_cheap, cost)
         rate = polished.face.slack_rate()
         newton = cost - excess / rate if rate < 0 else np.nan
-        if too_cheap < newton < min(too_dear, 1e8 * cost, _endless(program)):
+        if too_cheap < newton < min(too_dear, TRUSTED * cost, _endless(program)):
             cost = newton
-        elif too_dear <= too_cheap * (1 + 1e-15) or newton == cost:
+        elif too_dear <= too_cheap * (1 + LAST_DIGIT) or newton == cost:
             break
         elif too_cheap > 0 and too_dear < np.inf:
             cost = np.sqrt(too_cheap * too_dear)
         elif excess < 0:
-            cost, stride = cost / stride, min(stride**4, 1e10)
+            cost, stride = cost / stride, min(stride**4, LONGEST)
         else:
-            if lowest is None and (stride > 1e9 or cost_range(priced, theta)[1] == np.inf):
+            if lowest is None and (stride == LONGEST or cost_range(priced, theta)[1] == np.inf):
                 lowest, highest = budget_range(program, unit)
                 if budget * unit < lowest * (1 - LEEWAY):
                     raise _budget_error(budget * unit, lowest, highest)
             if (lowest is not None and excess <= LEEWAY * budget) or cost > _endless(program):
                 break
-            cost, stride = cost * stride, min(stride**4, 1e10)
+            cost, stride = cost * stride, min(stride**4, LONGEST)
     return priced, polished
+
+
+def require_constraints_met(program: HingeProgram, theta: Vector) -> None:
+    """Object if a polished θ breaks a constraint, which at their cost means that every θ does."""
+    if program.constraints and (program.residual(theta)[program.losses.stop :] > 0).any():
+        raise SVMFormsError(
+            "There is no point that meets all the constraints. Loosen or remove one."
+        )
 
 
 def budget_range(
@@ -90,20 +111,22 @@ def budget_range(
 
 def _endless(program: HingeProgram) -> float:
     """Return a cost beyond any multiplier that data in double precision can need."""
-    return 1e40 * float(program.q.max())
+    return ENDLESS * float(program.q.max())
 
 
 def _least_slack(program: HingeProgram) -> Vector:
     zeros = np.zeros_like(program.q)
     unpenalised = replace(program.at_cost(1.0), q=zeros)
     is_long = program.A.size > 10_000 and len(program.h) > len(zeros)
-    start = aggregate(unpenalised, 1e-13).theta if is_long else zeros
-    return polish(unpenalised, start).theta
+    start = aggregate(unpenalised, TIGHT).theta if is_long else zeros
+    theta = polish(unpenalised, start).theta
+    require_constraints_met(program, theta)
+    return theta
 
 
 def _highest_budget(program: HingeProgram) -> float:
     # Conditioning has put the best constant at θ = 0.
-    return float(np.maximum(program.h, 0).sum())
+    return float(np.maximum(program.h[program.losses], 0).sum())
 
 
 def _budget_error(budget: float, lowest: float, highest: float) -> BudgetError:
@@ -122,7 +145,7 @@ def _budget_error(budget: float, lowest: float, highest: float) -> BudgetError:
 
 
 def _usable(lowest: float, highest: float) -> str:
-    if lowest >= highest * (1 - 1e-12):
+    if lowest >= highest * (1 - LEEWAY / 10):
         return (
             f"No budget works here: no hyperplane has less slack than a constant ({highest:g}). "
             "Add features that tell the classes apart."

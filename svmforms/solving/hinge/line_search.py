@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
-from svmforms.inputs.arrays import Indices, Vector
-from svmforms.results.certificate import ROUNDING
+from svmforms.inputs.arrays import ROUNDING, Indices, Vector
 from svmforms.solving.hinge.face import Face
 from svmforms.solving.hinge.program import HingeProgram
 
@@ -20,9 +21,19 @@ class LineSearch:
     def __init__(self, program: HingeProgram, jump: Vector) -> None:
         self.program = program
         self.jump = jump
+        self._hair: Vector | None = None  # Most polishes meet no kink, and never need it.
+
+    @cached_property
+    def _spread(self) -> Vector:
         # Multiples of the golden ratio are spread like random numbers, and never tie.
-        self.spread = 1 + np.arange(len(jump)) ** 2 * 0.6180339887498949 % 1
-        self.hair = self.spread.copy()
+        return 1 + np.modf(np.arange(len(self.jump)) ** 2 * 0.6180339887498949)[0]
+
+    @property
+    def hair(self) -> Vector:
+        """The imaginary distance of each kink."""
+        if self._hair is None:
+            self._hair = self._spread.copy()
+        return self._hair
 
     def release(self, kink: int) -> None:
         """Note that a kink has just left the margin, and so has no distance at all."""
@@ -64,7 +75,7 @@ class LineSearch:
             step = steps[first]
             side[ahead[first]] = 0
         if step > 0:
-            self.hair = self.spread.copy()
+            self._hair = None
         else:
-            self.hair = np.abs(self.hair - self.hair[ahead[first]] / rate[ahead[first]] * rate)
+            self._hair = np.abs(self.hair - self.hair[ahead[first]] / rate[ahead[first]] * rate)
         return move, float(step)

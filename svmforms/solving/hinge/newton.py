@@ -41,12 +41,13 @@ class Kinks:
     def residual(self, theta: Vector) -> Vector:
         """Return each kink's residual."""
         rows = self.program.h - theta @ self.A.T
-        return np.concatenate([rows, -theta[..., self.lasso]], axis=-1)
+        return np.concatenate([rows, -theta[..., self.lasso]], axis=-1) if len(self.lasso) else rows
 
     def pull(self, alpha: Vector) -> Vector:
         """Return Kᵀα."""
         pull = alpha[..., : self.m] @ self.A
-        pull[..., self.lasso] += alpha[..., self.m :]
+        if len(self.lasso):
+            pull[..., self.lasso] += alpha[..., self.m :]
         return pull
 
     def factor(self, give: Vector) -> Solve:
@@ -54,7 +55,8 @@ class Kinks:
         m, lasso = self.m, self.lasso
         stiffness = 1 / give
         curvature = np.zeros((*give.shape[:-1], self.d)) + self.program.q
-        curvature[..., lasso] += stiffness[..., m:]
+        if len(lasso):
+            curvature[..., lasso] += stiffness[..., m:]
         by_rows = (
             self._wide(give[:m], curvature)
             if self.is_wide

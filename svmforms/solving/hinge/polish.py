@@ -12,16 +12,18 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.linalg
 
-from svmforms.inputs.arrays import Indices, Vector
-from svmforms.results.certificate import ROUNDING
-from svmforms.solving.hinge.face import Face
+from svmforms.inputs.arrays import ROUNDING, Indices, Vector
+from svmforms.results.certificate import TINY
+from svmforms.solving.hinge.face import Face, pivots
 from svmforms.solving.hinge.line_search import LineSearch
 from svmforms.solving.hinge.program import HingeProgram
 
 #: A solver's answer is on a kink when it is this close to it, relatively.
 NEAR = 1e-6
+
+#: And this close, it is as exactly on it as rounding allows.
+ON_IT = 1e-13
 
 #: A penalty this small beside the cost is near to vanishing in the multipliers' rounding.
 FAINT = 1e-8
@@ -39,10 +41,12 @@ class Polished:
 
 def polish(program: HingeProgram, theta: Vector) -> Polished:
     """Minimise a program that has finite costs and no budget, starting from θ."""
-    strength = max(program.q.max(), program.w.max()) / program.c.max()
+    strength = max(program.q.max(), program.w.max()) / program.c[program.losses].max()
     if 0 < strength < FAINT and (program.residual(theta) > NEAR).any():
         # Among the hyperplanes of least slack, let a penalty that can still be felt choose.
-        theta = _descend(replace(program, c=program.c * (strength / FAINT)), theta).theta
+        c = program.c.copy()
+        c[program.losses] *= strength / FAINT
+        theta = _descend(replace(program, c=c), theta).theta
     return _descend(program, theta)
 
 
@@ -76,12 +80,12 @@ def _descend(program: HingeProgram, theta: Vector) -> Polished:
         value, error = face.multipliers(theta)
         breach = np.maximum(value - high[kinks], low[kinks] - value)
         if not (breach > error).any():
-            return _finish(program, face, theta, converged=True)
+            return _finish(face, theta, (value, error), converged=True)
         worst = np.argmax(np.where(breach > error, breach, 0))
         side[kinks[worst]] = 1 if value[worst] > high[kinks[worst]] else -1
         search.release(kinks[worst])
         face = Face(program, side)
-    return _finish(program, face, theta, converged=False)
+    return _finish(face, theta, face.multipliers(theta), converged=False)
 
 
 def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
@@ -89,25 +93,28 @@ def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
     m = len(program.h)
     residual = program.kink_residuals(theta)
     side = np.where(residual > 0, 1, -1)
-    size = program.residual_size(theta)
+    size = program.residuals(theta).size
     pinned = (program.w > 0) & (np.abs(theta) <= NEAR * min(size.max(), 1))
     side[m:][pinned] = 0
-    distance = np.abs(residual[:m]) / np.clip(size, np.finfo(float).tiny, 1)
+    distance = np.abs(residual[:m]) / size.clip(TINY, 1)
     near = np.flatnonzero((distance <= NEAR) & (program.c > 0))
     if len(near):
         # Among many rows some come near by chance. A wide gap parts them from those truly on it.
-        ladder = np.append(np.sort(distance[near]).clip(1e-13), 10 * NEAR)
+        ladder = np.append(np.sort(distance[near]).clip(ON_IT), 10 * NEAR)
         near = near[distance[near] <= ladder[np.argmax(ladder[1:] / ladder[:-1])]]
         columns = program.A[near][:, ~pinned].T
-        R, order = scipy.linalg.qr(columns, mode="r", pivoting=True, check_finite=False)
-        rank = np.count_nonzero(np.abs(np.diag(R)) > NEAR * abs(R[0, 0]))
+        order, heights = pivots(columns)
+        rank = np.count_nonzero(heights > NEAR * heights[0])
         side[near[order[:rank]]] = 0
     return side
 
 
-def _finish(program: HingeProgram, face: Face, theta: Vector, converged: bool) -> Polished:
+def _finish(
+    face: Face, theta: Vector, multipliers: tuple[Vector, Vector], converged: bool
+) -> Polished:
     """Put multipliers that are at a bound exactly there, and lasso zeros exactly at zero."""
-    value, error = (part[: len(face.on)] for part in face.multipliers(theta))
+    program = face.program
+    value, error = (part[: len(face.on)] for part in multipliers)
     cost = program.c[face.on]
     alpha = face.alpha.copy()
     alpha[face.on] = np.where(value <= error, 0.0, np.where(value >= cost - error, cost, value))

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from svmforms.inputs.arrays import Indices, Mask, Matrix, Vector
-from svmforms.results.certificate import ROUNDING
+from svmforms.inputs.arrays import ROUNDING, Indices, Mask, Matrix, Unsigned, Vector, read_only
+
+
+class Residuals(NamedTuple):
+    """How far each row is inside the margin."""
+
+    raw: Vector
+    clean: Vector  # with an exact zero where it is zero but for rounding
+    size: Vector  # of the terms whose difference it is
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,9 @@ class HingeProgram:
     The first column of A is ±1, and q₀ = w₀ = 0. The other qⱼ are all positive or all zero.
     There are two variants. With c = ∞ the rows are constraints: the hard margin. With a
     `budget`, c = 1 and the last sum leaves the objective and may be at most the budget.
+
+    The last few rows may be any linear `constraints` aᵢᵀθ ≥ hᵢ. They have c = ∞ in every variant,
+    which conditioning turns into a cost beyond any multiplier.
 
     A row is *inside* the margin when its residual hᵢ − aᵢᵀθ is positive, and then αᵢ = cᵢ.
     It is *outside* when that is negative, and then αᵢ = 0. Otherwise it is *on* the margin.
@@ -31,6 +41,13 @@ class HingeProgram:
     w: Vector
     budget: float | None = None
     origin: float = 0.0
+    constraints: int = 0
+    is_disposable: bool = False  # Then it is solved once, and A need not be copied for that.
+
+    @property
+    def losses(self) -> slice:
+        """The rows of the points, which are all but the constraints."""
+        return slice(len(self.h) - self.constraints)
 
     @property
     def hard(self) -> bool:
@@ -39,39 +56,58 @@ class HingeProgram:
 
     def row_sizes(self, sizes: Vector) -> Vector:
         """Return |A| times a vector. Such sums of sizes bound rounding errors."""
-        return np.concatenate([sizes @ block.T for _, block in self._abs_blocks()], axis=-1)
+        return (self._abs_A @ sizes.T).T
 
     def column_sizes(self, sizes: Vector | Mask) -> Vector:
         """Return a vector times |A|."""
-        return np.sum([sizes[..., rows] @ block for rows, block in self._abs_blocks()], axis=0)
-
-    def _abs_blocks(self) -> Iterator[tuple[slice, Matrix]]:
-        """Yield |A|: whole if it is small, and otherwise with no second copy of the data."""
-        if self.A.size <= 1_000_000:
-            yield slice(None), self._abs_A
-            return
-        height = 1 + 2**16 // self.A.shape[1]
-        for top in range(0, len(self.A), height):
-            yield slice(top, top + height), np.abs(self.A[top : top + height])
+        return sizes @ self._abs_A
 
     @cached_property
-    def _abs_A(self) -> Matrix:
-        return np.abs(self.A)
+    def _latest(self) -> dict[bytes, Residuals]:
+        return {}
+
+    @cached_property
+    def _abs_A(self) -> Unsigned:
+        return Unsigned(self.A)
 
     def at_cost(self, cost: float) -> HingeProgram:
         """Return the program that charges this cost for slack, and has no other limit on it."""
-        return replace(self, c=np.full(len(self.h), cost), budget=None)
+        c = self.c.copy()
+        c[self.losses] = cost
+        return replace(self, c=c, budget=None)
 
     def take(self, rows: Indices) -> HingeProgram:
-        """Return the program that has only these rows."""
-        return replace(self, A=self.A[rows], h=self.h[rows], c=self.c[rows])
+        """Return the program that has only these rows, which must be in order."""
+        kept = int(np.count_nonzero(rows >= self.losses.stop))
+        return replace(self, A=self.A[rows], h=self.h[rows], c=self.c[rows], constraints=kept)
+
+    def with_constraints(self, A: Matrix, h: Vector) -> HingeProgram:
+        """Return the program that also asks for Aθ ≥ h, where θ starts with β₀ itself."""
+        if len(h) == 0:
+            return self
+        h, c = (
+            np.append(self.h, h - self.origin * A[:, 0]),
+            np.append(self.c, np.full(len(h), np.inf)),
+        )
+        return replace(self, A=np.vstack([self.A, A]), h=h, c=c, constraints=len(A))
 
     def with_targets(self, h: Vector) -> HingeProgram:
         """Return the program whose rows ask for these values."""
         return replace(self, h=h)
 
-    def residual_size(self, theta: Vector) -> Vector:
-        """Return the size of the terms whose difference is each row's residual."""
+    def residuals(self, theta: Vector) -> Residuals:
+        """Return h − Aθ, and how well it is known. Several steps in a row ask for the same θ."""
+        key = theta.tobytes()
+        if key not in self._latest:
+            raw, size = self.h - theta @ self.A.T, self._residual_size(theta)
+            # The second term covers rows that are on the margin only because other rows are.
+            rounding = ROUNDING * (size + 100 * np.minimum(size, 1))
+            clean = read_only(np.where(np.abs(raw) <= rounding, 0.0, raw))
+            self._latest.clear()
+            self._latest[key] = Residuals(raw, clean, size)
+        return self._latest[key]
+
+    def _residual_size(self, theta: Vector) -> Vector:
         terms = self.row_sizes(np.abs(theta))
         # A row near the origin still inherits the error in θ, which a typical row shows.
         some = np.sort(terms[..., :: 1 + len(self.h) // 2000])
@@ -79,17 +115,9 @@ class HingeProgram:
         mean = some.sum(axis=-1, keepdims=True) / some.shape[-1]
         return np.abs(self.h) + terms + np.maximum(some[..., middle, None], np.minimum(mean, 1))
 
-    @staticmethod
-    def rounding(size: Vector) -> Vector:
-        """Return the error that rounding can leave in residuals whose terms have this size."""
-        # The second term covers rows that are on the margin only because other rows are.
-        return ROUNDING * (size + 100 * np.minimum(size, 1))
-
     def residual(self, theta: Vector) -> Vector:
         """Return h − Aθ, with an exact zero where it is zero but for rounding."""
-        residual = self.h - theta @ self.A.T
-        residual[np.abs(residual) <= self.rounding(self.residual_size(theta))] = 0.0
-        return residual
+        return self.residuals(theta).clean
 
     def kink_residuals(self, theta: Vector) -> Vector:
         """Return the residual of each row, then of each coordinate's lasso term."""
@@ -104,35 +132,10 @@ class HingeProgram:
         return 0.0 if abs(excess) <= rounding else float(excess)
 
 
-def margin_program(
-    X: Matrix,
-    y: Vector,
-    *,
-    cost: float | Vector = 1.0,
-    ridge: float = 1.0,
-    lasso: float = 0.0,
-    budget: float | None = None,
-) -> HingeProgram:
-    """Write classification in the common form: row i asks for yᵢf(xᵢ) ≥ 1."""
+def hard_margin_program(X: Matrix, y: Vector) -> HingeProgram:
+    """Write the hard margin in the common form: row i asks for yᵢf(xᵢ) ≥ 1."""
     n, p = X.shape
-    slopes = np.append(0.0, np.ones(p))
-    A = np.empty((n, p + 1))
-    A[:, 0] = y
-    np.multiply(y[:, None], X, out=A[:, 1:])
-    return HingeProgram(A, np.ones(n), cost * np.ones(n), ridge * slopes, lasso * slopes, budget)
-
-
-def tube_program(
-    X: Matrix,
-    y: Vector,
-    *,
-    epsilon: float,
-    cost: float = 1.0,
-    ridge: float = 1.0,
-    lasso: float = 0.0,
-) -> HingeProgram:
-    """Write regression in the common form: n rows ask for f ≥ y − ε, then n for f ≤ y + ε."""
-    side = np.repeat([1.0, -1.0], len(y))
-    origin = float(np.median(y))
-    rows = margin_program(np.vstack([X, X]), side, cost=cost, ridge=ridge, lasso=lasso)
-    return replace(rows, h=side * np.tile(y - origin, 2) - epsilon, origin=origin)
+    A = y[:, None] * np.column_stack([np.ones(n), X])
+    return HingeProgram(
+        A, np.ones(n), np.full(n, np.inf), np.append(0.0, np.ones(p)), np.zeros(p + 1)
+    )

@@ -5,11 +5,16 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import linprog
 
-from svmforms.inputs.arrays import Matrix, Vector
-from svmforms.results.certificate import ROUNDING
+from svmforms.inputs.arrays import ROUNDING, Matrix, Vector
 from svmforms.solving.hinge.kkt import imbalance
 from svmforms.solving.hinge.polish import Polished
 from svmforms.solving.hinge.program import HingeProgram
+
+#: Rows are dependent, but for rounding, when a singular value is this small beside the largest.
+DEPENDENT = 1e-13
+
+#: Among numbers near 1, one this small is what rounding leaves of 0.
+NOTHING = 1e-12
 
 
 def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
@@ -27,7 +32,7 @@ def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
     shared = alpha.copy()
     while len(free):
         rows, cost = program.A[free][:, columns], program.c[free]
-        value = np.linalg.lstsq(rows.T, needed, rcond=1e-13)[0]
+        value = np.linalg.lstsq(rows.T, needed, rcond=DEPENDENT)[0]
         noise = 8 * ROUNDING * np.abs(value).max()
         shared[free] = np.where(value <= noise, 0, np.where(value >= cost - noise, cost, value))
         held = value > cost + noise
@@ -47,10 +52,11 @@ def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tupl
     A row with α > 0 may not go outside the margin, and a row with α < c may not go inside.
     """
     sign = program.A[:, 0]
-    to_margin = program.residual(theta) * sign
-    loaded, spare = alpha > 0, alpha < program.c
-    down = np.where(np.where(sign > 0, spare, loaded), to_margin, -np.inf).max(axis=-1)
-    up = np.where(np.where(sign > 0, loaded, spare), to_margin, np.inf).min(axis=-1)
+    to_margin = program.residual(theta) / np.where(sign != 0, sign, 1.0)
+    loaded, spare = (alpha > 0) & (sign != 0), (alpha < program.c) & (sign != 0)
+    rises = sign > 0
+    down = np.where((rises & spare) | (~rises & loaded), to_margin, -np.inf).max(axis=-1)
+    up = np.where((rises & loaded) | (~rises & spare), to_margin, np.inf).min(axis=-1)
     has_room = (-np.inf < down) & (down < up) & (up < np.inf)
     return np.where(has_room, down, 0.0), np.where(has_room, up, 0.0)
 
@@ -71,7 +77,7 @@ def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
     if len(rows) == 0:
         return cost, cost
     U, singular, Vt = np.linalg.svd(rows, full_matrices=False)
-    keep = singular > 1e-13 * singular[0]
+    keep = singular > DEPENDENT * singular[0]
     U, singular, Vt = U[:, keep], singular[keep], Vt[keep]
     inside = (residual > 0) @ program.A
     leftover = inside - Vt.T @ (Vt @ inside)
@@ -83,13 +89,13 @@ def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
     least, most = _multiples_in_box(U, per_unit / unit, fixed)
     if not most > 0:
         return cost, cost
-    return min(unit / most, cost), (max(unit / least, cost) if least > 1e-12 else np.inf)
+    return min(unit / most, cost), (max(unit / least, cost) if least > NOTHING else np.inf)
 
 
 def _multiples_in_box(U: Matrix, slope: Vector, fixed: Vector) -> tuple[float, float]:
     """Return the range of t for which some u in [0, 1] has Uᵀu = Uᵀ(t·slope − fixed)."""
     if U.shape[0] == U.shape[1]:  # Then u is t·slope − fixed itself.
-        moving = np.abs(slope) > 1e-12
+        moving = np.abs(slope) > NOTHING
         ends = (fixed[moving] + np.array([[0.0], [1.0]])) / slope[moving]
         return float(ends.min(axis=0).max()), float(ends.max(axis=0).min())
     t = np.r_[np.zeros(len(U)), 1.0]

@@ -9,18 +9,28 @@ import numpy as np
 from svmforms.errors import NotSeparableError
 from svmforms.inputs.arrays import Indices, Vector
 from svmforms.inputs.blocks import BlockKernel
-from svmforms.solving.backend import Backend
+from svmforms.results.certificate import TOLERANCE
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
 from svmforms.solving.hinge.aggregation import aggregate
 from svmforms.solving.hinge.conditioning import condition
+from svmforms.solving.hinge.interior import TIGHTEST
 from svmforms.solving.hinge.kkt import FORGIVABLE_IN_A_KERNEL, certify
 from svmforms.solving.hinge.ties import intercept_range
 from svmforms.solving.kernel.working_set import Multipliers
 
 MOST_ROUNDS, MOST_POLISHED = 500, 3_000
 
+#: β is all but 0 when f varies by no more than this share of the targets' range.
+FLAT = 1e-4
 
-def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend) -> HingeSolution:
+#: The interior point cannot tell a residual, or an α, from 0 when it is this small beside the rest.
+NEAR = 1e-7
+
+#: Σαy is 0, but for rounding, when it is this small beside Σα.
+BALANCED = 1e-12
+
+
+def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel) -> HingeSolution:
     """Start from the program on the kernel's rough features, and finish on the kernel itself."""
     state = Multipliers(sketch, kernel)
     if not sketch.hard and (start := _roughly(sketch)):
@@ -29,7 +39,7 @@ def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend)
     polishes, rows = 0, np.zeros(0, dtype=np.intp)
     for _ in range(MOST_ROUNDS):
         violation, spread = state.violation, np.ptp(state.g)
-        is_wrong = violation > np.maximum(1e-9 * spread, state.rounding)
+        is_wrong = violation > np.maximum(TOLERANCE * spread, state.rounding)
         if len(rows) == 0 or np.delete(is_wrong, rows).any():
             # A round costs the cube of its size, so many small ones beat a few large ones.
             most = max(400, len(kernel.X) // 20, int(state.free.sum()))
@@ -39,10 +49,13 @@ def solve_in_blocks(sketch: HingeProgram, kernel: BlockKernel, backend: Backend)
             rows, solved, polishes = _rows_to_polish(state), None, polishes + 1
             if len(rows) == 0:
                 break
-        alpha, intercept = solved or _exactly(state.subproblem(rows), backend)
+        alpha, intercept = solved or _exactly(state.subproblem(rows))
         state.move(rows, alpha[: len(rows)], intercept)
         if polishes == 3 or _is_finished(state, is_polished=solved is None):
             break
+    n = len(kernel.X)
+    pulls = (state.sign * state.alpha).reshape(-1, n).sum(axis=0)
+    kernel.original.known_product = pulls, state.g[:n]
     return _certified(state)
 
 
@@ -53,8 +66,8 @@ def _rows_to_polish(state: Multipliers) -> Indices:
     the polish needs every row.
     """
     spread = np.ptp(state.g)
-    if spread > 1e-4 * np.ptp(state.program.h * state.sign):
-        return state.working_set(10 + int(np.sum(state.violation[~state.free] > -1e-7 * spread)))
+    if spread > FLAT * np.ptp(state.program.h * state.sign):
+        return state.working_set(10 + int(np.sum(state.violation[~state.free] > -NEAR * spread)))
     return np.arange(len(state.g) if len(state.g) <= MOST_POLISHED else 0)
 
 
@@ -64,8 +77,8 @@ def _is_finished(state: Multipliers, is_polished: bool) -> bool:
     from_bound = np.minimum(alpha, state.program.c - alpha)[state.free]
     return bool(
         np.all(state.violation <= state.rounding)
-        and abs(pulls.sum()) <= 1e-12 * alpha.sum()
-        and (is_polished or np.all(from_bound > 1e-7 * alpha.max()))
+        and abs(pulls.sum()) <= BALANCED * alpha.sum()
+        and (is_polished or np.all(from_bound > NEAR * alpha.max()))
     )
 
 
@@ -75,7 +88,7 @@ def _roughly(program: HingeProgram) -> tuple[Vector, float] | None:
     It cannot say that there is no hard margin, so it returns None if it fails to find one.
     """
     conditioned, units = condition(program)
-    rough = aggregate(conditioned, 1e-19)
+    rough = aggregate(conditioned, TIGHTEST)
     if program.hard and (rough.side > 0).any():
         return None
     alpha = np.minimum(rough.alpha * units.cost, program.c)
@@ -84,9 +97,9 @@ def _roughly(program: HingeProgram) -> tuple[Vector, float] | None:
     return np.select([rough.side < 0, rough.side > 0], [0.0, program.c], alpha), float(intercept)
 
 
-def _exactly(program: HingeProgram, backend: Backend) -> tuple[Vector, float]:
+def _exactly(program: HingeProgram) -> tuple[Vector, float]:
     try:
-        solution = solve_hinge(program, backend)
+        solution = solve_hinge(program)
     except NotSeparableError:  # Its range of budgets would be that of the working set alone.
         raise NotSeparableError(
             "No hyperplane in the kernel's space separates the two classes by more than rounding, "
@@ -124,6 +137,5 @@ def _certified(state: Multipliers) -> HingeSolution:
         residual=residual,
         cost=costs[0] if program.hard else float(program.c[0]),
         cost_interval=(costs[0], costs[1]),
-        dual_objective=float(alpha @ program.h - length**2 / 2),
         certificate=certificate,
     )

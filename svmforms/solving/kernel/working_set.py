@@ -11,10 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from svmforms.errors import TooLargeError
-from svmforms.inputs.arrays import Indices, Mask, Vector
+from svmforms.inputs.arrays import ROUNDING, Indices, Mask, Vector
 from svmforms.inputs.blocks import BlockKernel
 from svmforms.inputs.gram import MOST_ROWS
-from svmforms.results.certificate import ROUNDING
 from svmforms.solving.hinge.program import HingeProgram
 
 

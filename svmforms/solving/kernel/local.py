@@ -15,7 +15,6 @@ from svmforms.errors import NotConvexError
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.gram import TrainedKernel
 from svmforms.results.certificate import TOLERANCE, Certificate, relative
-from svmforms.solving.backend import Backend
 from svmforms.solving.hinge import HingeProgram, HingeSolution, solve_hinge
 
 MOST_STEPS = 300
@@ -24,9 +23,7 @@ STATIONARY = (
 )
 
 
-def stationary_point(
-    program: HingeProgram, kernel: TrainedKernel, backend: Backend
-) -> HingeSolution:
+def stationary_point(program: HingeProgram, kernel: TrainedKernel) -> HingeSolution:
     """Solve the convex steps until they stand still. `program` is on the features of K₊."""
     if program.hard:
         raise NotConvexError(
@@ -41,7 +38,7 @@ def stationary_point(
 
     alpha, tried = np.zeros(len(sign)), set()
     for _ in range(MOST_STEPS):
-        step = solve_hinge(program.with_targets(program.h + concave @ alpha), backend)
+        step = solve_hinge(program.with_targets(program.h + concave @ alpha))
         # The step's KKT conditions are the true ones, but for the tangent being out of date.
         drift = max(relative(concave @ (step.alpha - alpha), unit), step.certificate.residual)
         if drift <= TOLERANCE:
@@ -57,7 +54,6 @@ def stationary_point(
         reason = f"the convex-concave loop is still {drift:.1e} from a stationary point"
     return replace(
         step,
-        dual_objective=float(step.alpha @ (program.h + program.origin * sign - Q @ step.alpha / 2)),
         cost_interval=None,
         certificate=Certificate(np.nan, drift, reason),
     )

@@ -1,0 +1,165 @@
+"""What a builder can say about its problem, for where that cannot be read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmforms.builder.editing import Variables
+from svmforms.builder.task import Task
+from svmforms.errors import InputError
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.parameters import is_number
+from svmforms.reading.matching import FEWEST
+from svmforms.reading.read import NO_F, Reading
+from svmforms.results.certificate import TOLERANCE
+from svmforms.results.functions import Function, Hyperplane
+from svmforms.results.solution import Model, Solution
+from svmforms.solving.handover import names_of
+
+#: A relaxed constraint is loose once it has this much room, where its terms are near 1.
+LOOSE = 1e-7
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """The keywords f, margin or tube, and relaxes, of a builder's decorator."""
+
+    f: Callable[[Any, Matrix], Vector] | None = None
+    edge: Callable[[Any], float] | float | None = None
+    relaxes: tuple[str, ...] = ()
+
+    def applied(self, solution: Solution, reading: Reading, task: Task) -> Solution:
+        """Return the solution, with what is declared in place of what was read."""
+        model = solution.model
+        if self.f is not None or self.edge is not None:
+            values = _values(solution, reading, task)
+            if self.f is not None:
+                model = _model_of(DeclaredFunction(self.f, values), task)
+            if self.edge is not None and model is not None:
+                model = replace(model, edge=self._edge(values), overshoot=None, equivalents=None)
+        if model is None and reading.obstacle == NO_F:
+            model = _by_the_usual_names(solution, reading)
+        reason = solution.certificate.reason or self._loose_constraint(solution, reading)
+        return replace(
+            solution, model=model, certificate=replace(solution.certificate, reason=reason)
+        )
+
+    def _edge(self, values: Variables) -> float:
+        edge = self.edge(values) if callable(self.edge) else self.edge
+        edge = edge.item() if isinstance(edge, np.ndarray) and edge.size == 1 else edge
+        if not (is_number(edge) and 0 <= edge < np.inf):
+            raise InputError(
+                f"The declared margin or tube came out as {edge!r}. It must be one number, 0 or "
+                "more, such as lambda v: v.rho gives."
+            )
+        return float(edge)
+
+    def _loose_constraint(self, solution: Solution, reading: Reading) -> str:
+        """Object if an inequality that stands for an equation of the statement is not tight."""
+        if not self.relaxes:
+            return ""
+        for variable, value in zip(reading.problem.variables(), solution.values, strict=True):
+            variable.save_value(value)
+        for constraint in reading.problem.constraints:
+            if constraint.label in self.relaxes and np.max(constraint.expr.value) < -LOOSE:
+                return (
+                    f"the constraint {constraint.label!r} is not tight, so the answer solves the "
+                    "relaxed problem but not the stated one"
+                )
+        return ""
+
+
+@dataclass(frozen=True, eq=False)
+class DeclaredFunction:
+    """f as the builder has declared it, at the answer."""
+
+    f: Callable[[Any, Matrix], Vector]
+    values: Variables
+
+    def __call__(self, X: Matrix) -> Vector:
+        """Evaluate f."""
+        result = np.asarray(self.f(self.values, X.copy()))
+        if result.dtype.kind not in "iuf" or result.size != len(X):
+            raise InputError(
+                "The declared f must return a number for each row of X. Write it with numpy, and "
+                "not with cvxpy, as in f=lambda v, X: v.b + X @ v.w."
+            )
+        return result.astype(float).ravel()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle  # A lambda has no name by which pickle could find it.
+
+        return _restored, (cloudpickle.dumps((self.f, self.values)),)
+
+
+def _restored(stored: bytes) -> DeclaredFunction:
+    import cloudpickle
+
+    return DeclaredFunction(*cloudpickle.loads(stored))
+
+
+def how_to_declare(task: Task, obstacle: str, has_f: bool) -> str:
+    """Say what has been withheld, why, and what to write."""
+    decorator, edge = ("classifier", "margin") if task.classify else ("regressor", "tube")
+    meaning = "the value of y·f on the margin" if task.classify else "the tube's half-width"
+    if has_f:
+        return (
+            f"The {edge} of {task.name} cannot be read, as it is not the same for every point. "
+            f"Declare {meaning}, as in @sf.{decorator}({edge}=1) or ({edge}=lambda v: v.t), where "
+            "v has each variable's value."
+        )
+    return (
+        f"The f of {task.name} cannot be read: {obstacle}. The fit has its objective, variables "
+        f"and multipliers. For the rest, declare f and {meaning}, as in @sf.{decorator}("
+        f"f=lambda v, X: v.b + X**2 @ v.w, {edge}=1), where v has each variable's value. Or "
+        "leave changes to X to standardize= and basis=."
+    )
+
+
+def _values(solution: Solution, reading: Reading, task: Task) -> Variables:
+    """Gather what a declaration may use: the training data, the parameters and the variables."""
+    variables = dict(zip(names_of(reading.problem), solution.values, strict=True))
+    return Variables(**{"X": task.data.X, "y": task.data.y} | task.arguments | variables)
+
+
+def _model_of(f: Function, task: Task) -> Model:
+    """Return a declared f as a hyperplane, if it is one. Its pulls are not known."""
+    X = task.data.X
+    centre, step = X[0], np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0)
+    between = (X + np.roll(X, 1, axis=0) * np.sqrt(2)) / (1 + np.sqrt(2))
+    with np.errstate(all="ignore"):
+        height = float(f(centre[None])[0])
+        plane = Hyperplane((f(centre + np.diag(step)) - height) / step, centre, height)
+        probes = np.vstack([X, between])
+        is_flat = np.abs(plane(probes) - f(probes)).max() <= TOLERANCE * np.abs(f(X)).max()
+    unknown = np.full(len(X), np.nan)
+    if not is_flat:
+        return Model(f, np.nan, np.nan, unknown, None)
+    return Model(plane, plane.beta0, float(np.linalg.norm(plane.beta)), unknown, None)
+
+
+def _by_the_usual_names(solution: Solution, reading: Reading) -> Model | None:
+    """Take variables named beta0 and beta as a declaration, if the problem has no rows of f.
+
+    That suits a problem that sees only the classes' means. Release 0.1 promised it.
+    """
+    outline, (n, p), names = reading.outline, reading.X.shape, names_of(reading.problem)
+    if outline is None or not {"beta0", "beta"} <= set(names):
+        return None
+    first, second = names.index("beta0"), names.index("beta")
+    beta0, beta = solution.values[first].ravel(), solution.values[second].ravel()
+    arguments = [each for term in outline.curves for each in term.arguments]
+    rows = sum(
+        affine.height
+        for affine in (*(rows.affine for rows in outline.rows), *arguments)
+        if affine.mentions(outline.places[first]) and affine.mentions(outline.places[second])
+    )
+    if (len(beta0), len(beta)) != (1, p) or rows >= min(n, FEWEST):
+        return None
+    plane = Hyperplane(beta, np.zeros(p), float(beta0[0]))
+    edge = 1.0 if reading.classify else 0.0
+    return Model(plane, plane.beta0, float(np.linalg.norm(beta)), np.full(n, np.nan), edge)

@@ -1,0 +1,94 @@
+"""One call of a builder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.errors import InputError
+from svmforms.inputs.dataset import Dataset
+from svmforms.inputs.gram import ThriftyKernel, TrainedKernel
+from svmforms.inputs.gram_matrix import is_sketch
+from svmforms.reading import atoms
+from svmforms.reading.read import Reading, read
+from svmforms.solving.method import LECTURE_KERNEL_ROWS, for_many_rows
+from svmforms.solving.reductions import reduce
+
+
+@dataclass(frozen=True)
+class Task:
+    """A builder's function, with its data and its arguments."""
+
+    name: str
+    function: Callable[..., cp.Problem]
+    data: Dataset
+    parameters: dict[str, Any]  # as the user gave them
+    arguments: dict[str, Any]  # as the function gets them
+
+    @property
+    def classify(self) -> bool:
+        """Whether y is a class."""
+        return self.data.classes is not None
+
+    @property
+    def kernel(self) -> TrainedKernel | None:
+        """The kernel, if there is one."""
+        kernel = self.arguments.get("kernel")
+        return kernel if isinstance(kernel, TrainedKernel) else None
+
+    def build(self, sketch: bool = False) -> cp.Problem:
+        """Run the function. In a sketch, ``kernel.gram(X)`` only stands for the Gram matrix."""
+        arguments = self.arguments
+        if sketch and self.kernel is not None:
+            arguments = arguments | {"kernel": ThriftyKernel(self.kernel)}
+        try:
+            problem = self.function(self.data.X, self.data.y.copy(), **arguments)
+        except ValueError as error:
+            if "read-only" not in str(error):
+                raise
+            # X is locked. Only a builder that works on it in place needs a copy.
+            problem = self.function(self.data.X.copy(), self.data.y.copy(), **arguments)
+        if not isinstance(problem, cp.Problem):
+            raise InputError(
+                f"{self.name} returned {type(problem).__name__}. A builder must end with "
+                "return cp.Problem(objective, constraints), and need not solve it."
+            )
+        self._refuse_broadcasting(problem)
+        return problem
+
+    def sketch(self) -> cp.Problem | None:
+        """Return the problem without its large Gram matrix, if it can be solved without it."""
+        if self.kernel is None or len(self.data.y) <= LECTURE_KERNEL_ROWS:
+            return None
+        try:
+            problem = self.build(sketch=True)
+        except Exception:  # A builder that needs the matrix's entries may fail in any way.
+            return None
+        if not is_sketch(problem):
+            return None
+        for_many_rows(self.kernel)  # It refuses too many, before the reading takes any memory.
+        return problem if reduce(self.read(problem)) else None
+
+    def read(self, problem: cp.Problem) -> Reading:
+        """Read a problem that was built on these data."""
+        return read(problem, self.data.X, self.data.y, self.classify, self.kernel)
+
+    def _refuse_broadcasting(self, problem: cp.Problem) -> None:
+        """Refuse a problem in which every y meets every point."""
+        y, n = self.data.y, len(self.data.y)
+        for node in atoms.nodes_of(problem):
+            if n == 1 or getattr(node, "shape", None) != (n, n) or not node.variables():
+                continue
+            for value in (np.asarray(arg.value) for arg in node.args if not arg.variables()):
+                if value.dtype == float and value.size in (n, n * n):
+                    spread = np.broadcast_to(value, (n, n))
+                    if any(np.all(spread == k * each) for k in (1, -1) for each in (y, y[:, None])):
+                        raise InputError(
+                            f"In {self.name}, y and f broadcast to an n by n table, so every y "
+                            "meets every point. Keep both flat: declare beta as cp.Variable(p), "
+                            "not (p, 1)."
+                        )

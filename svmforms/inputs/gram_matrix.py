@@ -1,0 +1,92 @@
+"""A Gram matrix as cvxpy sees it: built, or only stood in for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.inputs.arrays import Matrix, Vector
+
+#: An eigenvalue this far below 0, beside the largest, is put down to rounding.
+NOISE = 1e-10
+
+
+def is_semidefinite(matrix: Matrix) -> bool:
+    """Say whether a symmetric matrix has no negative eigenvalue, but for rounding."""
+    values = np.linalg.eigvalsh(matrix)
+    return bool(values[0] >= -NOISE * values[-1])
+
+
+class GramMatrix(cp.Constant):
+    """A constant that knows whether it is positive semidefinite, and multiplies as numpy does."""
+
+    def __init__(self, value: Matrix, is_semidefinite: bool | None = None) -> None:
+        super().__init__(value)
+        self._is_semidefinite = is_semidefinite
+
+    def is_psd(self) -> bool:
+        """Say so, where cvxpy's own test would refuse zero eigenvalues that round to −1e-16."""
+        if self._is_semidefinite is None:
+            self._is_semidefinite = self.is_symmetric() and is_semidefinite(np.asarray(self.value))
+        return self._is_semidefinite
+
+    def is_nsd(self) -> bool:
+        """Say no: no kernel of any use is negative semidefinite."""
+        return False
+
+    def __mul__(self, other: Any) -> cp.Expression:
+        # In np.outer(y, y) * K, cvxpy would take * for a product of matrices.
+        if isinstance(other, np.ndarray) and other.ndim:
+            return GramMatrix(np.asarray(self.value) * other)
+        return super().__mul__(other)
+
+    def __rmul__(self, other: Any) -> cp.Expression:
+        return self * other if isinstance(other, np.ndarray) else super().__rmul__(other)
+
+
+@dataclass(frozen=True)
+class GramProducts:
+    """A Gram matrix that is never held. It can only multiply a vector."""
+
+    size: int
+    times: Callable[[Vector], Vector]
+    lengths: Callable[[], Vector]  # of the points, in the kernel's space
+
+    __array_ufunc__ = None  # so that numpy leaves vector @ matrix to this class
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The matrix's shape."""
+        return self.size, self.size
+
+    def __matmul__(self, vector: Vector) -> Vector:
+        return self.times(vector)
+
+    __rmatmul__ = __matmul__
+
+    def __abs__(self) -> GramProducts:
+        # No entry exceeds the product of its two points' lengths.
+        lengths = self.lengths()
+        return GramProducts(self.size, lambda vector: lengths * (lengths @ vector), self.lengths)
+
+
+class UnbuiltGram(cp.Parameter):
+    """Stands for a Gram matrix in a problem that is only read, and never handed to a solver."""
+
+    def __init__(self, products: GramProducts) -> None:
+        super().__init__(products.shape, name="K", PSD=True)
+        self.products = products
+
+    def __mul__(self, other: Any) -> cp.Expression:
+        raise TypeError("This product needs the entries of the Gram matrix.")
+
+    __rmul__ = __mul__
+
+
+def is_sketch(problem: cp.Problem) -> bool:
+    """Say whether a problem has only a stand-in for its Gram matrix."""
+    return any(isinstance(each, UnbuiltGram) for each in problem.parameters())

@@ -1,0 +1,224 @@
+"""Read f, the slack and the margin or the tube from a problem whose variables include β."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from svmforms.inputs.arrays import ROUNDING, Indices, Mask, Vector
+from svmforms.reading import atoms
+from svmforms.reading.affine import Affine, Unreadable, added, array
+from svmforms.reading.comparisons import Comparisons, guesses
+from svmforms.reading.matching import Points, are_close, common_value
+from svmforms.reading.outline import Outline, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Primal:
+    """f = intercept + rows @ slopes, where the rows are those of X or of a Gram matrix.
+
+    Comparison k says that side[k] · f ≥ compared[k] − its slack, at its point.
+    """
+
+    outline: Outline
+    y: Vector
+    classify: bool
+    slopes: Affine  # a row for each coefficient
+    intercept: Affine  # one row, with no entry of x in it if there is no intercept
+    comparisons: Comparisons  # with their scale as the multiple of f
+    compared: Affine
+    slack: Indices  # where each comparison's slack is in x, or −1
+    slack_weight: Vector  # its coefficient in the row; NaN if the row has two
+    signs: Vector | None = None  # With a kernel, f = β₀ + Σ signsᵢ slopesᵢ K(x, xᵢ).
+
+    @cached_property
+    def side(self) -> Vector:
+        """+1 where a comparison pushes f up, and −1 where it pushes f down."""
+        return np.sign(self.comparisons.scale)
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """Whether the loss has no corner, because every slack goes into a curved term."""
+        curved = [a.columns for term in self.outline.curves for a in term.arguments]
+        slack = self.slack[self.comparisons.is_limit]
+        return bool(np.isin(slack, np.concatenate([[], *map(np.ravel, curved)])).all())
+
+    def edge(self, x: Vector) -> float | None:
+        """Return the value of yf on the margin, or the tube's half-width, if there is one."""
+        limits, compared = self.comparisons.is_limit, self.compared.at(x)
+        y = self.y[self.comparisons.point]
+        if not limits.any():
+            # A smooth loss that compares yf with no number, as the logistic does, takes 1.
+            return (common_value(compared * self.side * y) or 1.0) if self.classify else 0.0
+        if not (self.slack_weight[limits] > 0).all() or self._has_slack_of_slack():
+            return None
+        if not self.classify:
+            return common_value((self.side * y - compared)[limits], np.abs(y[limits]))
+        pushes = self.side == y
+        level = common_value(compared[limits & pushes])
+        holds_back = limits & ~pushes & (self.slack >= 0)
+        if level is not None and holds_back.any():  # a tube round the label
+            top = common_value(-compared[holds_back])
+            return None if top is None else common_value(np.array([(level + top) / 2]), top)
+        return level if level is None else self._within_a_rounded_corner(level)
+
+    def _within_a_rounded_corner(self, level: float) -> float:
+        """Huber's function rounds the hinge over a range of yf. Take 1, if the range has it."""
+        for term in self.outline.curves:
+            if term.kind == "huber" and self.slack[0] in term.arguments[0].columns:
+                per_unit = abs(self.comparisons.scale[0] * term.arguments[0].weights.max())
+                width = atoms.huber_threshold(term.node) * self.slack_weight[0] / per_unit
+                return 1.0 if level - width < 1 < level else level
+        return level
+
+    def _has_slack_of_slack(self) -> bool:
+        """Say whether a slack is compared in its turn, as t is in |y − f| ≤ t ≤ ε + e."""
+        is_slack = np.zeros(self.outline.size + 1, bool)
+        is_slack[self.slack] = True
+        for rows in self.other_rows:
+            row, column, _ = rows.affine.entries()
+            count = np.bincount(row, minlength=rows.affine.height)
+            slacks = np.bincount(row, is_slack[column], rows.affine.height)
+            if np.any((slacks == 1) & (count > 1) & ((count > 2) | (rows.affine.constant != 0))):
+                return True
+        return False
+
+    @cached_property
+    def other_rows(self) -> list[Rows]:
+        """The rows that are neither comparisons nor bounds."""
+        is_compared = np.zeros(self.outline.height + 1, bool)
+        is_compared[self.comparisons.number] = True
+        return [
+            rows
+            for rows in self.outline.rows
+            if not (rows.is_bound or is_compared[rows.numbers].all() or rows.affine.is_numbers)
+        ]
+
+
+def read_primal(outline: Outline, points: Points) -> Primal | None:
+    """Return the reading, or None if no variable multiplies the points' rows."""
+    objection = None
+    for place, found in guesses(outline, points):
+        try:
+            slopes, found = _all_the_slopes(outline, points, place, found)
+            losses = _without_further_limits(found, len(points.y))
+            return _judged(_sorted_out(outline, points.y, points.classify, slopes, losses))
+        except Unreadable as error:
+            objection = objection or error
+    if objection:
+        raise objection
+    return None
+
+
+def _all_the_slopes(
+    outline: Outline, points: Points, place: range, found: Comparisons
+) -> tuple[Affine, Comparisons]:
+    """Return β, which may be made of several variables, as in β⁺ − β⁻."""
+    parts = [Affine.of_columns(np.arange(place.start, place.stop))]
+    for other in outline.places:
+        has_room = found.rest.columns.shape[1] >= len(other) == len(place) > 1
+        if has_room and other != place and found.rest.mentions(other):
+            block, rest = found.rest.split(other)
+            rows = found.scale[:, None] * array(points.X)[found.point]
+            multiple = float(np.vdot(block.matrix, rows) / (np.vdot(rows, rows) or 1.0))
+            if multiple and are_close(block.matrix, multiple * rows):
+                parts.append(Affine.of_columns(block.columns).times(multiple))
+                found = replace(found, rest=rest)
+    return added(parts), found
+
+
+def _without_further_limits(found: Comparisons, n: int) -> Comparisons:
+    """Where every point has a loss, a constraint on f with no slack is no part of that loss."""
+    if found.use[0] == found.use[-1]:
+        return found
+    row, _, _, is_own = found.entries
+    has_slack = np.bincount(found.use[row[is_own]], minlength=found.use[-1] + 1) > 0
+    is_loss = has_slack[found.use] | (found.number < 0)
+    return found.take(is_loss) if np.bincount(found.point[is_loss], minlength=n).all() else found
+
+
+def _sorted_out(
+    outline: Outline, y: Vector, classify: bool, slopes: Affine, found: Comparisons
+) -> Primal:
+    """Sort all else in the comparisons into the intercept, the margin and the slack."""
+    m, size = len(found.scale), np.abs(found.scale)
+    row, column, weight, is_own = found.entries
+    slack, slack_weight = np.full(m, -1), np.ones(m)
+    owners = row[is_own]
+    slack[owners], slack_weight[owners] = column[is_own], weight[is_own]
+    slack_weight[owners[1:][owners[1:] == owners[:-1]]] = np.nan
+
+    intercept, compared = [Affine.of_numbers(0.0)], [Affine.of_numbers(-found.rest.constant / size)]
+    row, column, weight = row[~is_own], column[~is_own], weight[~is_own]
+    for shared in np.bincount(column).nonzero()[0]:
+        coefficient = np.bincount(row, weight * (column == shared), m)
+        multiple = common_value(coefficient / found.scale)
+        if multiple is not None:
+            intercept.append(Affine.of_columns(np.array([shared])).times(multiple))
+        elif not _is_alike_on_each_side(coefficient / size, found.scale > 0):
+            raise Unreadable("f has a part that is neither X @ β nor an intercept")
+        elif not is_own.any() and (coefficient >= 0).all() and _has_number(found, y, classify):
+            loosened = coefficient > 0  # as by the one e in yf ≥ 1 − e
+            slack[loosened], slack_weight[loosened] = shared, coefficient[loosened]
+        else:
+            compared.append(Affine.of_columns(np.full(m, shared)).times(-coefficient / size))
+
+    # A slack that is at least some number other than 0 has that number built into it.
+    floors = outline.box[0][slack[slack >= 0]]
+    if len(floors) and np.isfinite(floors[0]) and floors[0] and (floors == floors[0]).all():
+        compared.append(Affine.of_numbers(-floors[0] * (slack >= 0) * slack_weight / size))
+    return Primal(
+        outline, y, classify, slopes, added(intercept), found, added(compared), slack, slack_weight
+    )
+
+
+def _is_alike_on_each_side(values: Vector, is_up: Mask) -> bool:
+    return all(common_value(values[side]) is not None for side in (is_up, ~is_up) if side.any())
+
+
+def _has_number(found: Comparisons, y: Vector, classify: bool) -> bool:
+    """Say whether yf, or y − f, is compared with a number other than 0."""
+    constant = found.rest.constant
+    number = constant if classify else constant + found.scale * y[found.point]
+    return bool(np.any(np.abs(number) > ROUNDING * np.abs(constant)))
+
+
+def _judged(primal: Primal) -> Primal:
+    """Turn f to face the positive class, and object if it is not being fitted to y."""
+    found, numbers = primal.comparisons, primal.compared.constant
+    limits, y = found.is_limit, primal.y[found.point]
+    if not primal.classify:
+        _require_aim_at_y(primal, primal.side * y - numbers, np.abs(y))
+        return primal
+
+    facing, has_limits = primal.side * y, limits.any()
+    if (facing[limits] if has_limits else facing * numbers).max() < 0:
+        turned = replace(found, scale=-found.scale)
+        slopes, intercept = primal.slopes.times(-1.0), primal.intercept.times(-1.0)
+        return _judged(replace(primal, slopes=slopes, intercept=intercept, comparisons=turned))
+    if not has_limits:
+        if common_value(numbers * facing) is None:
+            raise Unreadable("f is not fitted to labels of -1 and +1")
+        return primal
+
+    pushes = limits & (facing > 0)
+    if not pushes.all() and not np.isin(found.point[limits], found.point[pushes]).all():
+        raise Unreadable("f is not pushed up on one class and down on the other")
+    # Margins that differ could be a fixed intercept, or a threshold other than 0, in disguise.
+    is_plain = primal.intercept.columns.size and (numbers[pushes] > 0).all()
+    if not is_plain and common_value(numbers[pushes]) is None:
+        raise Unreadable("the classes are not on either side of f = 0")
+    return primal
+
+
+def _require_aim_at_y(primal: Primal, gap: Vector, size: Vector) -> None:
+    """Object unless f is fitted to y itself. `gap` is how far from y each comparison lies."""
+    has_both_edges = primal.side.min() < primal.side.max()
+    if common_value(gap, size) is not None and (has_both_edges or not gap.any()):
+        return
+    # An uneven tube is like a shifted y, but for y itself being among the problem's numbers.
+    has_y = any(np.array_equal(vector, primal.y) for vector in primal.outline.vectors)
+    if not (has_y and (gap >= -ROUNDING * size).all()) and primal.compared.constant.any():
+        raise Unreadable("f is fitted to something other than y")

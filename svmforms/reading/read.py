@@ -1,0 +1,103 @@
+"""From a problem and its data to what the problem means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms import kernels
+from svmforms.inputs.arrays import ROUNDING, Matrix, Vector
+from svmforms.inputs.gram import MOST_ROWS, TrainedKernel
+from svmforms.inputs.gram_matrix import GramProducts
+from svmforms.reading.affine import Unreadable
+from svmforms.reading.dual import Dual, read_dual
+from svmforms.reading.matching import Points
+from svmforms.reading.outline import Outline
+from svmforms.reading.primal import Primal, read_primal
+from svmforms.reading.walk import outline_of
+
+NO_F = "no variable in it multiplies the rows of the X that was passed in, or of its Gram matrix"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What could be read from a problem."""
+
+    problem: cp.Problem
+    X: Matrix
+    y: Vector
+    classify: bool
+    outline: Outline | None = None  # of the problem, word for word
+    form: Primal | Dual | None = None
+    kernel: TrainedKernel | None = None  # the one in f, which is None for f = β₀ + xᵀβ
+    obstacle: str = ""  # why there is no form
+
+    @property
+    def features(self) -> Matrix:
+        """The features in which f is linear: a kernel's, if there is one."""
+        return self.X if self.kernel is None else self.kernel.features
+
+
+def read(
+    problem: cp.Problem, X: Matrix, y: Vector, classify: bool, kernel: TrainedKernel | None
+) -> Reading:
+    """Read a problem that was built from these data. `kernel` is the builder's, if it has one."""
+    reading = Reading(problem, X, y, classify, obstacle=NO_F)
+    try:
+        literal = outline_of(problem)
+    except Unreadable as error:
+        return replace(reading, obstacle=str(error))
+
+    reading, objections = replace(reading, outline=literal), []
+    has_definitions = any(rows.defines for rows in literal.rows)
+    for substitute in [True, False] if has_definitions else [False]:
+        for reader in _as_primal, _as_kernel_primal, _as_dual:
+            try:
+                outline = outline_of(problem, substitute=True) if substitute else literal
+                found = reader(outline, reading, kernel or TrainedKernel(kernels.linear(), X))
+            except Unreadable as error:
+                objections.append(str(error))
+                continue
+            if found is not None:
+                return replace(found, obstacle="")
+    return replace(reading, obstacle=objections[0]) if objections else reading
+
+
+def _as_primal(outline: Outline, reading: Reading, _: TrainedKernel) -> Reading | None:
+    form = read_primal(outline, Points(reading.X, reading.y, reading.classify))
+    return None if form is None else replace(reading, form=form)
+
+
+def _as_kernel_primal(outline: Outline, reading: Reading, kernel: TrainedKernel) -> Reading | None:
+    """Read f = β₀ + Kα, or β₀ + K(y ∘ α)."""
+    y, n = reading.y, len(reading.y)
+    arguments = [each for term in outline.curves for each in term.arguments]
+    blocks = [
+        b for affine in (*(r.affine for r in outline.rows), *arguments) for b in affine.blocks
+    ]
+    wide = [block.matrix for block in blocks if block.matrix.shape[1] == n]
+    unbuilt = [matrix for matrix in wide if isinstance(matrix, GramProducts)]
+    if not unbuilt and not sum(len(matrix) for matrix in wide) >= n <= MOST_ROWS:
+        return None
+
+    K = unbuilt[0] if unbuilt else kernel.matrix
+    noise = 0.0 if unbuilt else ROUNDING * float(kernel.lengths.max()) ** 2
+    for signs in [np.ones(n)] if unbuilt or not reading.classify else [np.ones(n), y]:
+        form = read_primal(
+            outline,
+            Points(K * signs if isinstance(K, np.ndarray) else K, y, reading.classify, noise),
+        )
+        if form is not None:
+            return replace(reading, form=replace(form, signs=signs), kernel=kernel)
+    return None
+
+
+def _as_dual(outline: Outline, reading: Reading, kernel: TrainedKernel) -> Reading | None:
+    form = read_dual(outline, kernel, reading.y, reading.classify)
+    if form is None:
+        return None
+    if form.gram.is_linear and not kernel.is_linear:
+        kernel = TrainedKernel(kernels.linear(), reading.X)
+    return replace(reading, form=form, kernel=kernel)

@@ -1,0 +1,40 @@
+"""Somebody's own answer to a formulation, measured against the optimum."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Candidate(Fit):
+    """What `Formulation.evaluate` returns. It has all that a `Fit` has, but no multipliers.
+
+    Attributes
+    ----------
+    objective : float
+        The problem's objective at the candidate, with the other variables at their best.
+    feasible : bool
+        Whether it meets every constraint, to a millionth of the terms in that constraint.
+    gap : float
+        How much worse its objective is than the optimum, as a share of the optimum; or the plain
+        difference, if the optimum is 0. Only a candidate that breaks a constraint can be below 0.
+    """
+
+    feasible: bool
+    gap: float
+
+    def _verdict(self) -> dict[str, str]:
+        broken = f"NO: a constraint is off by {self.certificate.residual:.1e}"
+        return {"gap": f"{self.gap:.3g}", "feasible": "yes" if self.feasible else broken}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ClassifierCandidate(Candidate, ClassifierFit):
+    """A candidate for a classification problem."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegressorCandidate(Candidate, RegressorFit):
+    """A candidate for a regression problem."""

@@ -1,0 +1,73 @@
+"""The steps from a problem's reading to its certified answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from svmforms.errors import BudgetError, NotSeparableError
+from svmforms.inputs.gram_matrix import is_sketch
+from svmforms.reading.dual import Dual
+from svmforms.reading.read import Reading
+from svmforms.results.solution import Solution
+from svmforms.solving.backend import CVXPY, Attempt, Backend
+from svmforms.solving.common_form import Mismatch, solve_reduced
+from svmforms.solving.general import NoSolution, solve_as_it_stands
+from svmforms.solving.hinge import hard_margin_program, solve_hinge
+from svmforms.solving.method import choose, require_room_in_cvxpy
+from svmforms.solving.reductions import reduce
+
+
+def solve(reading: Reading, backend: Backend, in_full: Callable[[], Reading]) -> Solution:
+    """Find a rough answer, polish it and certify it.
+
+    `in_full` reads the problem with its Gram matrix built, in case this reading is of a sketch.
+    """
+    reduction = reduce(reading)
+    has_structure = reduction is not None and not reduction.is_relaxation
+    attempt = None
+    if choose(reading, backend.method, has_structure) == CVXPY:
+        if is_sketch(reading.problem):
+            return solve(in_full(), backend, in_full)
+        require_room_in_cvxpy(reading)
+        attempt = backend.attempt(reading.problem)
+    if reduction is None:
+        assert attempt is not None
+        return _without_a_reduction(reading, attempt, backend)
+
+    try:
+        return solve_reduced(reading, reduction, attempt)
+    except Mismatch as mismatch:
+        detour = "" if reduction.is_relaxation else str(mismatch)
+        cause = None
+    except (NotSeparableError, BudgetError) as error:
+        if not reduction.is_relaxation:
+            raise
+        detour, cause = "", error
+
+    reading = in_full() if is_sketch(reading.problem) else reading
+    require_room_in_cvxpy(reading)
+    try:
+        solution = solve_as_it_stands(reading, attempt or backend.attempt(reading.problem), backend)
+    except (NoSolution, NotSeparableError):
+        if cause is None:
+            raise
+    else:
+        has_beta = solution.model is None or solution.model.length != 0
+        is_credible = solution.certificate.ok or isinstance(reading.form, Dual)
+        if cause is None or (has_beta and is_credible):
+            return replace(solution, detour=detour or solution.detour)
+    cause.args = (f"{cause} That is before the other constraints, which may need more slack.",)
+    raise cause from None
+
+
+def _without_a_reduction(reading: Reading, attempt: Attempt, backend: Backend) -> Solution:
+    try:
+        return solve_as_it_stands(reading, attempt, backend)
+    except NoSolution as error:
+        if error.infeasible and reading.classify:  # The commonest cause is classes that overlap.
+            try:
+                solve_hinge(hard_margin_program(reading.features, reading.y))
+            except NotSeparableError as overlap:
+                raise NotSeparableError(f"{error} {overlap}") from None
+        raise

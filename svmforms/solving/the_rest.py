@@ -1,0 +1,141 @@
+"""With some of a problem's variables given, find the best values of the rest."""
+
+from __future__ import annotations
+
+import cvxpy as cp
+import numpy as np
+
+from svmforms.errors import InputError
+from svmforms.inputs.arrays import ROUNDING, Vector
+from svmforms.inputs.gram import TrainedKernel
+from svmforms.reading.dual import Dual
+from svmforms.reading.outline import Outline
+from svmforms.results.certificate import relative
+from svmforms.solving.backend import Backend
+from svmforms.solving.general import NoSolution
+from svmforms.solving.general.conic import Translation
+from svmforms.solving.general.solve import ConicSolution
+
+
+def at_their_best(outline: Outline, x: Vector) -> Vector:
+    """Fill in the entries of x that are NaN, and leave the values in the problem's variables.
+
+    If no values meet the constraints, take those that break them least.
+    """
+    defined = {rows.defines for rows in outline.rows}
+    pairs = list(zip(outline.variables, outline.places, strict=True))
+    if any(np.isnan(x[place]).any() for _, place in pairs if place not in defined):
+        x = _solved(outline, x)
+    for variable, value in zip(
+        outline.variables, outline.values(outline.with_definitions(x)), strict=True
+    ):
+        variable.save_value(value)
+    return outline.completed(x)
+
+
+def violation(outline: Outline, x: Vector) -> float:
+    """Return the worst breach of a constraint, relative to the largest terms in it."""
+    breaches = [0.0]
+    for rows in outline.rows:
+        value, size = rows.affine.at(x), rows.affine.magnitudes().at(np.abs(x))
+        error = value if rows.is_equality else np.minimum(value, 0)
+        breaches.append(relative(error, np.max(size[np.isfinite(size)], initial=0)))
+    for term in outline.curves:
+        if isinstance(term.node, cp.Constraint):  # a cone
+            size = max(np.abs(argument.at(x)).max() for argument in term.arguments)
+            breaches.append(relative(term.node.violation(), size))
+    return max(breaches)
+
+
+def _solved(outline: Outline, x: Vector) -> Vector:
+    """Put numbers in place of the given entries, and solve for the others."""
+    stand_ins, free, unknowns = {}, [], []
+    for variable, place in zip(outline.variables, outline.places, strict=True):
+        given = x[place]
+        is_free = np.isnan(given)
+        stand_in: cp.Expression = cp.Constant(np.nan_to_num(given).reshape(variable.shape))
+        if is_free.any():
+            free.append(cp.Variable(int(is_free.sum())))
+            unknowns.append(np.array(place)[is_free])
+            # The first entry of this is 0, which every given place takes.
+            padded = cp.hstack([np.zeros(1), free[-1]])[np.cumsum(is_free) * is_free]
+            stand_in = stand_in + cp.reshape(padded, variable.shape, order="C")
+        stand_ins[id(variable)] = stand_in
+
+    problem = outline.problem
+    stated = [*problem.constraints, *(c for variable in outline.variables for c in variable.domain)]
+    constraints = [c for c in (each.tree_copy(stand_ins) for each in stated) if c.variables()]
+    objective = problem.objective.args[0].tree_copy(stand_ins) * outline.sense
+    try:
+        _solve(cp.Problem(cp.Minimize(objective), constraints))
+    except NoSolution as error:
+        if not error.infeasible:
+            raise
+        _solve(_least_breach(constraints))
+    x = x.copy()
+    for variable, columns in zip(free, unknowns, strict=True):
+        x[columns] = 0.0 if variable.value is None else variable.value
+    return x
+
+
+def _least_breach(constraints: list[cp.Constraint]) -> cp.Problem:
+    """Return the problem of breaking the constraints as little as can be."""
+    breaches = [
+        cp.sum(cp.abs(c.expr) if isinstance(c, cp.constraints.Equality) else cp.pos(c.expr))
+        for c in constraints
+        if isinstance(c, cp.constraints.Equality | cp.constraints.Inequality)
+    ]
+    return cp.Problem(cp.Minimize(cp.sum(breaches)))
+
+
+def _solve(problem: cp.Problem) -> None:
+    translation = Translation(problem)
+    answer = ConicSolution(translation.program, None, Backend())
+    translation.load(answer.x, answer.z, answer.certificate.ok)
+
+
+def best_edges(
+    form: Dual, x: Vector, kernel: TrainedKernel, beta0: float | None
+) -> tuple[Vector, float, float]:
+    """Return the pulls of a dual's candidate, with the intercept and the edge that suit them best.
+
+    They are those that make the primal's loss least. At the optimum they are the fit's own.
+    """
+    sides = form.sides
+    pull = form.cost * form.gram.curvature(x) * form.gram.pulls(x, len(form.y)) / (form.gain or 1.0)
+    g = kernel.times(pull)[sides.point]
+    aim = 0.0 if form.has_margin else form.y[sides.point]
+    edge = 1.0 if form.has_margin else form.charge / form.gain
+    if form.own_terms and beta0 is None:
+        raise InputError("In this dual, α does not give the intercept. Pass beta0= with it.")
+
+    if any(total.unsigned for total in form.totals):
+        # Each edge goes where as much weight can lie inside it as its side has in all.
+        size = np.maximum(sides.sign * form.gram.pulls(x, len(form.y))[sides.point], 0)
+        up, down = (
+            _quantile((sign * (g - aim))[chosen], sides.most[chosen], size[chosen].sum())
+            for sign, chosen in ((1, sides.sign > 0), (-1, sides.sign < 0))
+        )
+        best, edge = (down - up) / 2, (up + down) / 2 if form.has_margin else -(up + down) / 2
+    elif form.totals:
+        kinks = aim - g + sides.sign * (edge if form.has_margin else -edge)
+        if np.isfinite(sides.most).all():
+            best = _quantile(kinks, sides.most, sides.most[sides.sign > 0].sum())
+        else:
+            best = (kinks[sides.sign > 0].max() + kinks[sides.sign < 0].min()) / 2
+    elif beta0:
+        raise InputError("This problem has no intercept. Leave beta0= out, or fit without one.")
+    else:
+        best = 0.0
+
+    unit = edge if form.has_margin and edge > 0 else 1.0
+    edge = float(edge > 0 or not form.has_margin) if form.classify else max(edge, 0.0)
+    return pull / unit, float(best / unit) if beta0 is None else beta0, edge
+
+
+def _quantile(values: Vector, weights: Vector, wanted: float) -> float:
+    """Return the value below which the weights add up to this much; in a tie, the midpoint."""
+    order = np.argsort(values)
+    totals, noise = np.cumsum(weights[order]), ROUNDING * len(values) * wanted
+    ends = np.searchsorted(totals, [wanted - noise, wanted + noise]).clip(max=len(values) - 1)
+    return float(values[order[ends]].mean())

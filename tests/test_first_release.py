@@ -1,0 +1,73 @@
+"""What was stored by release 0.1, or written against it, still works."""
+
+import doctest
+import importlib
+import pickle
+import re
+import subprocess
+import sys
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from bank import DATA
+from numpy.testing import assert_allclose
+
+import svmforms as sf
+from svmforms import grading, released
+
+STORED = DATA / "format1"
+
+#: The only example whose output has changed. An edited problem now keeps its parameters' names.
+NOW_SHOWN = {"As solved:\n": "<BLANKLINE>\n", "]₊ + ½ ‖β‖²": "]₊ + (λ/2) ‖β‖²"}
+
+
+def values_of(fit, rows):
+    return fit.predict(rows) if isinstance(fit, sf.RegressorFit) else fit.decision_function(rows)
+
+
+@pytest.mark.parametrize("file", ["fits.pickle", "with_problems.pickle"])
+def test_its_pickles_open_whole(file):
+    if file == "with_problems.pickle" and cp.__version__.startswith(("1.8.", "1.9.")):
+        pytest.skip("It holds objects of cvxpy 1.10, which an earlier cvxpy cannot open.")
+    for name, stored in pickle.loads((STORED / file).read_bytes()).items():
+        fit, rows = stored["fit"], stored["rows"]
+        assert repr(fit) == stored["summary"], name
+        assert_allclose(values_of(fit, rows), stored["values"], atol=1e-13)
+        assert repr(pickle.loads(pickle.dumps(fit))) == stored["summary"]
+        if isinstance(fit, sf.Fit):
+            assert (len(fit.points), fit.raw, fit.variables) == (len(rows), None, {})
+            assert stored["solved"].problem.value == pytest.approx(fit.objective, rel=1e-10)
+            assert sf.compare(fit, stored["solved"]).same_classifier
+        for form in stored["solved"], stored["unsolved"]:
+            assert_allclose(values_of(form.solve(), rows), stored["values"], atol=1e-9)
+            assert "minimize" in repr(form) or "maximize" in repr(form)
+
+
+def test_its_documented_examples_give_what_they_gave(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (STORED / "examples.txt").read_text(encoding="utf-8")
+    for before, now in NOW_SHOWN.items():
+        assert text.count(before) == 1
+        text = text.replace(before, now)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for part in re.split(r"^(?=From )", text, flags=re.MULTILINE):
+        names = {"sf": sf, "cp": cp, "np": np, "grading": grading, "__name__": "example"}
+        if module := re.match(r"From the docstring.* in (\S+)\.py", part):
+            name = module[1].replace("/", ".").removesuffix(".__init__")
+            names = vars(importlib.import_module(name)) | names
+        runner.run(doctest.DocTestParser().get_doctest(part, names, part.split("\n")[0], None, 0))
+    assert (runner.failures, runner.tries > 200) == (0, True)
+
+
+def test_its_modules_can_be_imported_by_their_old_names():
+    for package, names in released.MOVED.items():
+        for name in names.split():
+            assert (
+                importlib.import_module(f"svmforms.{name}").__name__ == f"svmforms.{package}.{name}"
+            )
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    script = "import sys, svmforms; print({'matplotlib', 'pandas', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
