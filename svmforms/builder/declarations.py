@@ -108,7 +108,7 @@ def how_to_declare(task: Task, obstacle: str, has_f: bool) -> str:
     meaning = "the value of y·f on the margin" if task.classify else "the tube's half-width"
     if has_f:
         return (
-            f"The {edge} of {task.name} cannot be read, as it is not the same for every point. "
+            f"The {edge} of {task.name} cannot be read as one number for every point. "
             f"Declare {meaning}, as in @sf.{decorator}({edge}=1) or ({edge}=lambda v: v.t), where "
             "v has each variable's value."
         )

@@ -67,7 +67,9 @@ def _in_a_primal(reading: Reading, form: Primal, proposal: Proposal) -> tuple[Ve
     if form.signs is None and proposal.beta is not None:
         slopes = proposal.beta
     elif pull is None:
-        raise InputError("This problem has a kernel in f, and so no β. Pass alpha= instead.")
+        raise InputError(
+            "In this problem f is β₀ + Kα, and β does not give α. Pass alpha= instead."
+        )
     else:
         slopes = pull @ reading.X if form.signs is None else pull * form.signs
     if form.intercept.is_numbers and beta0:
@@ -116,7 +118,8 @@ def _in_a_dual(reading: Reading, form: Dual, proposal: Proposal) -> tuple[Vector
     if proposal.pull is None:
         raise InputError(
             "The variables of a dual are α, which β alone does not give. Pass alpha=, or an "
-            "estimator that has dual_coef_; or evaluate β in the primal."
+            "estimator with dual_coef_ that was fitted to the same rows, in the same order. Or "
+            "evaluate β in the primal."
         )
     gram, x = form.gram, np.full(form.outline.size, np.nan)
     entries = proposal.pull[gram.point] * np.sign(gram.weight)

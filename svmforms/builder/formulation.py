@@ -144,7 +144,8 @@ class Formulation:
         Parameters
         ----------
         estimator : optional
-            A fitted scikit-learn estimator, such as ``SVC``, in place of the numbers.
+            A fitted scikit-learn estimator, such as ``SVC``, in place of the numbers. Or the fit
+            of another formulation on the same data.
         beta0 : float, optional
             The intercept. By default the best one.
         beta : array-like, optional

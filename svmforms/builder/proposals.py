@@ -13,6 +13,7 @@ from svmforms.inputs import listing
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.dataset import Dataset
 from svmforms.reading.read import Reading
+from svmforms.results.fit import Fit
 
 #: An estimator's f is the one that its coefficients give, if they agree to this share. That
 #: leaves room for one that works in single precision.
@@ -45,6 +46,8 @@ def from_numbers(data: Dataset, beta0: Any, beta: Any, alpha: Any) -> Proposal:
 
 def from_estimator(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
     """Read a fitted estimator by what it does on the training rows."""
+    if isinstance(estimator, Fit):
+        return _from_a_fit(estimator, data, reading)
     function = getattr(estimator, "decision_function" if reading.classify else "predict", None)
     if function is None:
         raise InputError(
@@ -61,7 +64,7 @@ def from_estimator(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
     pull = None if pull is None else sign * pull
     if reading.kernel is None or reading.kernel.is_linear:
         beta0, beta = _plane(f, data, sign * _call(function, estimator, _steps(rows)), rows, is_raw)
-        _require_the_same(f, beta0 + data.X @ beta, "is not linear in this problem's features")
+        _require_the_same(f, beta0 + data.X @ beta, "is not linear in the features")
         return Proposal(beta0, beta, pull, is_on_the_usual_scale=True)
     if pull is None:
         raise InputError(
@@ -70,8 +73,27 @@ def from_estimator(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
         )
     g = reading.kernel.times(pull)
     beta0 = float(np.mean(f - g))
-    _require_the_same(f, beta0 + g, "has another kernel than this problem")
+    _require_the_same(f, beta0 + g, "has another kernel")
     return Proposal(beta0, None, pull, is_on_the_usual_scale=True)
+
+
+def _from_a_fit(fit: Fit, data: Dataset, reading: Reading) -> Proposal:
+    """Take the answer to another formulation, with its margins put at ±1."""
+    if not (np.array_equal(fit.data.X, data.X) and np.array_equal(fit.data.y, data.y)):
+        raise InputError(
+            "That fit is on other data, or has other units or another positive class. "
+            "Build both problems alike, or put them side by side with sf.compare."
+        )
+    level = getattr(fit, "level", 1.0) or 1.0
+    beta = fit.beta / level if hasattr(fit, "beta") else None
+    pull = fit.alpha * (1.0 if data.classes is None else data.y) / level
+    known = None if np.isnan(pull).any() else pull
+    if reading.kernel is not None and known is not None:
+        g = reading.kernel.times(known)
+    else:
+        g = np.full(len(pull), np.nan) if beta is None else data.X @ beta
+    _require_the_same(fit.f(data.X) / level, fit.beta0 / level + g, "has another kind of f")
+    return Proposal(fit.beta0 / level, beta, known, is_on_the_usual_scale=True)
 
 
 def _numbers(name: str, given: Any, size: int, each: str) -> Vector:
@@ -182,4 +204,4 @@ def _plane(
 
 def _require_the_same(f: Vector, rebuilt: Vector, otherwise: str) -> None:
     if not np.abs(f - rebuilt).max() <= SAME_F * np.abs(f).max():
-        raise InputError(f"The estimator {otherwise}, so it is no answer to it.")
+        raise InputError(f"The estimator {otherwise}, so it is no answer to this problem.")

@@ -225,6 +225,7 @@ def _draw_panel(ax: Axes, item: Drawable) -> Entries:
     if isinstance(item, MulticlassFit | MulticlassFormulation):
         return draw_regions(ax, item if isinstance(item, MulticlassFit) else item.solve())
     fit, note = attempt(item)
+    fit = fit and style.drawable(fit)
     if isinstance(fit, ClassifierFit):
         return draw_boundary(ax, fit)
     if isinstance(fit, RegressorFit):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import textwrap
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.container import Container
@@ -49,7 +51,7 @@ def solved(item: object, kind: type[AnyFit]) -> AnyFit:
     first, *others = gather((item,))
     if others:
         raise InputError("This draws one fit. For several, use sf.plot.side_by_side or overlay.")
-    fit = first if isinstance(first, Fit) else first.solve()
+    fit = drawable(first if isinstance(first, Fit) else first.solve())
     if not isinstance(fit, kind):
         what, use = (
             ("a classifier", "boundary")
@@ -58,6 +60,15 @@ def solved(item: object, kind: type[AnyFit]) -> AnyFit:
         )
         raise InputError(f"{fit.name} is {what}. Draw it with sf.plot.{use}.")
     return fit
+
+
+def drawable(fit: Fit) -> Fit:
+    """Let a classifier whose margin is withheld be drawn as one that has no margins."""
+    if not isinstance(fit, ClassifierFit) or not fit.withheld or not hasattr(fit, "f"):
+        return fit
+    support = getattr(fit, "support", np.zeros(0, np.intp))
+    clear = np.full(len(fit.data.y), -1.0)
+    return replace(fit, level=0.0, margin=np.nan, overshoot=clear, support=support)
 
 
 def new_axes(ax: Axes | None, size: tuple[float, float] = (8.4, 5.8)) -> Axes:

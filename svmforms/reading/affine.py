@@ -135,6 +135,18 @@ class Affine(NamedTuple):
             self.constant, np.hstack([self.columns, *columns]), np.hstack([self.weights, *weights])
         )
 
+    def as_bounds(self) -> Affine:
+        """Return the rows with no block, if that only picks one entry for each, as [−I; I] does."""
+        if self.columns.size or len(self.blocks) != 1 or self.height == 1:
+            return self
+        matrix, columns, factor = self.blocks[0]
+        if not isinstance(matrix, np.ndarray) or np.count_nonzero(matrix[0]) != 1:
+            return self
+        row, place = matrix.nonzero()
+        if not np.array_equal(row, np.arange(self.height)):
+            return self
+        return Affine(self.constant, columns[place, None], (factor * matrix[row, place])[:, None])
+
     def entries(self) -> tuple[Indices, Indices, Vector]:
         """Return the row, the column and the value of each coefficient that is not 0."""
         whole = self.written_out()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,7 +28,8 @@ class Comparisons:
     rest: Affine  # with no blocks
     is_limit: Mask
     number: Indices  # of the row in the outline; −1 inside a loss
-    use: Indices  # which constraint or term it came from
+    use: Indices  # which of the sources it came from
+    sources: list[Rows | Term]
 
     @cached_property
     def entries(self) -> tuple[Indices, Indices, Vector, Mask]:
@@ -47,9 +48,14 @@ class Comparisons:
         """Keep some of the rows."""
         if rows.all():
             return self
-        point, scale, rest = self.point[rows], self.scale[rows], self.rest.take(rows)
-        return Comparisons(
-            point, scale, rest, self.is_limit[rows], self.number[rows], self.use[rows]
+        return replace(
+            self,
+            point=self.point[rows],
+            scale=self.scale[rows],
+            rest=self.rest.take(rows),
+            is_limit=self.is_limit[rows],
+            number=self.number[rows],
+            use=self.use[rows],
         )
 
 
@@ -95,7 +101,7 @@ def _candidates(
     """Yield each place where β could be, the rows that use it, and what the intercept could be."""
     n, p = points.X.shape
     everything = list(_affine_parts(outline, p))
-    for slopes, spare in _slopes(outline, p):
+    for slopes, spare in _slopes(outline, n, p):
         mentions = [affine.mentions(slopes) for _, affine in everything]
         height = sum(
             affine.height for (_, affine), has in zip(everything, mentions, strict=True) if has
@@ -103,7 +109,7 @@ def _candidates(
         if height < min(n, FEWEST):
             continue
         scalars = spare or [
-            place for place in outline.places if len(place) == 1 and place != slopes
+            place for place in outline.places if len(place) == 1 and place.start not in slopes
         ]
         uses = [
             _Use(source, *affine.split(slopes), has_slopes)
@@ -127,18 +133,22 @@ def _affine_parts(outline: Outline, p: int) -> Iterator[tuple[Rows | Term, Affin
                 yield term, argument
 
 
-def _slopes(outline: Outline, p: int) -> list[tuple[range, list[range]]]:
-    """List where β could be: a variable of size p, or one with the intercept at either end."""
+def _slopes(outline: Outline, n: int, p: int) -> list[tuple[range, list[range]]]:
+    """List where β could be, each with where that puts the intercept, if anywhere."""
     whole = [place for place in outline.places if len(place) == p]
     if len(whole) > 1:  # With one feature the intercept has that size too, but no penalty.
         arguments = [each for term in outline.curves for each in term.arguments]
         penalties = [each for each in arguments if each.is_one_entry]
         whole.sort(key=lambda place: not any(each.mentions(place) for each in penalties))
-    longer = [place for place in outline.places if len(place) == p + 1]
+    # One variable may hold β and β₀ in either order, and then the slack.
+    longer = [place for place in outline.places if len(place) in (p + 1, p + 1 + n)]
+    singles = {place.start for place in outline.places if len(place) == 1}
+    runs = [range(start, start + p) for start in sorted(singles) if 1 < p <= len(singles)]
     return [
         *((place, []) for place in whole),
-        *((place[1:], [place[:1]]) for place in longer),
-        *((place[:-1], [place[-1:]]) for place in longer),
+        *((place[1 : p + 1], [place[:1]]) for place in longer),
+        *((place[:p], [place[p : p + 1]]) for place in longer),
+        *((run, []) for run in runs if singles.issuperset(run)),  # as in w1 x1 + w2 x2
     ]
 
 
@@ -211,4 +221,6 @@ def _gathered(uses: list[_Use], matches: dict[int, Match]) -> Comparisons:
         )
         rests.append((rest if len(kept) == len(scale) else rest.take(kept)).written_out())
     point, scale, is_limit, number, use = map(np.concatenate, zip(*columns, strict=True))
-    return Comparisons(point, scale, stacked(rests), is_limit, number, use)
+    return Comparisons(
+        point, scale, stacked(rests), is_limit, number, use, [each.source for each in uses]
+    )

@@ -52,13 +52,20 @@ def gram_terms(term: Term, kernel: TrainedKernel, labels: Vector | None) -> Iter
     if term.kind not in ("quad_form", "sum_squares", "length") or argument.constant.any():
         return
     if term.kind == "quad_form":
-        if argument.height == len(X) and not argument.blocks:
-            point, column, weight = argument.entries()
-            for signs, scale, has_diagonal in _multiples(term.matrix, kernel, labels):
+        matrix, n = term.matrix, len(X)
+        # In regression, α and α* may be stacked, under the matrix [K −K; −K K].
+        if argument.height == 2 * n and are_close(
+            matrix, np.kron([[1, -1], [-1, 1]], matrix[:n, :n])
+        ):
+            matrix = matrix[:n, :n]
+        if matrix.shape[0] == n and not argument.blocks:
+            row, column, weight = argument.entries()
+            point, weight = row % n, np.where(row < n, weight, -weight)
+            for signs, scale, has_diagonal in _multiples(matrix, kernel, labels):
                 weights = weight * signs[point]
                 yield GramTerm(term, column, point, weights, scale, kernel.is_linear, has_diagonal)
         return
-    if argument.columns.size or not argument.blocks:
+    if argument.is_one_entry or argument.is_numbers:
         return
 
     columns, rows = _transposed(argument)
@@ -94,10 +101,14 @@ def _multiples(
 
 def _transposed(argument: Affine) -> tuple[Indices, Matrix]:
     """Return the entries of x in the argument, and a row of its coefficients for each."""
-    listed = np.concatenate([block.columns for block in argument.blocks])
+    blocks = list(argument.blocks)
+    if argument.columns.size:  # A loop over the points leaves each coefficient on its own.
+        own = argument._replace(blocks=())
+        blocks.append(own.split(range(own.columns.min(), own.columns.max() + 1))[0])
+    listed = np.concatenate([block.columns for block in blocks])
     columns, place = np.unique(listed, return_inverse=True)
     rows = np.zeros((len(columns), argument.height))
-    pieces = np.vstack([array(block.matrix).T * block.factor for block in argument.blocks])
+    pieces = np.vstack([array(block.matrix).T * block.factor for block in blocks])
     if len(columns) == len(listed):
         rows[place] = pieces
     else:
@@ -107,14 +118,13 @@ def _transposed(argument: Affine) -> tuple[Indices, Matrix]:
 
 def _against_the_features(rows: Matrix, X: Matrix, labels: Vector | None) -> Iterator[Match]:
     """Match the rows with X: a whole run of the points for each variable, or each class's own."""
-    n, points = (
-        len(X),
-        Points(X, np.zeros(len(X)) if labels is None else labels, labels is not None),
-    )
+    n = len(X)
+    points = Points(X, np.zeros(n) if labels is None else labels, labels is not None)
     runs = np.split(rows, range(n, len(rows), n))
     matches = [points.in_order(Block(run, np.arange(0), np.ones(len(run))), None) for run in runs]
-    if all(matches):
-        yield Match(*map(np.concatenate, zip(*matches, strict=True)))  # type: ignore[misc]
+    found = [match for match in matches if match is not None]
+    if len(found) == len(runs):
+        yield Match(np.hstack([m.point for m in found]), np.hstack([m.scale for m in found]))
     match = points.looked_up(rows, None, np.zeros(len(rows)))
     if match.scale.all():
         yield match

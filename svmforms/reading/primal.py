@@ -14,6 +14,9 @@ from svmforms.reading.comparisons import Comparisons, guesses
 from svmforms.reading.matching import Points, are_close, common_value
 from svmforms.reading.outline import Outline, Rows
 
+#: Losses that treat every point alike, and have no margin or tube of their own.
+PLAIN_LOSSES = ("logistic", "exp", "square", "power", "huber", "sum_squares", "length", "norm")
+
 
 @dataclass(frozen=True, eq=False)
 class Primal:
@@ -45,11 +48,19 @@ class Primal:
         slack = self.slack[self.comparisons.is_limit]
         return bool(np.isin(slack, np.concatenate([[], *map(np.ravel, curved)])).all())
 
+    @cached_property
+    def has_linear_part(self) -> bool:
+        """Whether the objective has β or β₀ in it directly, as Σ yᵢfᵢ puts them there."""
+        costs = self.outline.costs
+        return bool(costs[self.slopes.columns].any() or costs[self.intercept.columns].any())
+
     def edge(self, x: Vector) -> float | None:
         """Return the value of yf on the margin, or the tube's half-width, if there is one."""
         limits, compared = self.comparisons.is_limit, self.compared.at(x)
         y = self.y[self.comparisons.point]
         if not limits.any():
+            if not all(self._is_a_plain_loss(k) for k in np.unique(self.comparisons.use)):
+                return None
             # A smooth loss that compares yf with no number, as the logistic does, takes 1.
             return (common_value(compared * self.side * y) or 1.0) if self.classify else 0.0
         if not (self.slack_weight[limits] > 0).all() or self._has_slack_of_slack():
@@ -59,10 +70,38 @@ class Primal:
         pushes = self.side == y
         level = common_value(compared[limits & pushes])
         holds_back = limits & ~pushes & (self.slack >= 0)
-        if level is not None and holds_back.any():  # a tube round the label
-            top = common_value(-compared[holds_back])
-            return None if top is None else common_value(np.array([(level + top) / 2]), top)
+        if level is not None and holds_back.any() and self._costs_anything(self.slack[holds_back]):
+            top = common_value(-compared[holds_back])  # It is a tube round the label.
+            return (
+                None
+                if top is None or top < level
+                else common_value(np.array([(level + top) / 2]), top)
+            )
         return level if level is None else self._within_a_rounded_corner(level)
+
+    def _costs_anything(self, slack: Indices) -> bool:
+        """Say whether these slacks matter. Times a mask of the other class, a hinge does not."""
+        arguments = [each for term in self.outline.curves for each in term.arguments]
+        weight = np.abs(self.outline.costs) + np.isfinite(self.outline.box[1])
+        for affine in *arguments, *(rows.affine for rows in self.other_rows):
+            weight += affine.magnitudes().gradient(1.0, self.outline.size)
+        return bool(weight[slack].any())
+
+    def _is_a_plain_loss(self, use: int) -> bool:
+        """Say whether f is in an equation, or in a loss whose value no constraint looks into.
+
+        In (y − f)² ≤ 1, or in a cone, what f is really compared with lies further out.
+        """
+        source = self.comparisons.sources[use]
+        if isinstance(source, Rows):
+            return True
+        if source.kind not in PLAIN_LOSSES:
+            return False
+        if len(source.columns) == 1 < source.arguments[0].height:  # It is a total already.
+            return True
+        place = range(source.columns[0], source.columns[-1] + 1)
+        mentions = [rows.affine for rows in self.outline.rows if rows.affine.mentions(place)]
+        return all(rows.height == 1 and len(rows.entries()[0]) >= len(self.y) for rows in mentions)
 
     def _within_a_rounded_corner(self, level: float) -> float:
         """Huber's function rounds the hinge over a range of yf. Take 1, if the range has it."""
@@ -79,6 +118,8 @@ class Primal:
         is_slack[self.slack] = True
         for rows in self.other_rows:
             row, column, _ = rows.affine.entries()
+            is_other = ~np.isin(rows.first + row, self.comparisons.number)
+            row, column = row[is_other], column[is_other]
             count = np.bincount(row, minlength=rows.affine.height)
             slacks = np.bincount(row, is_slack[column], rows.affine.height)
             if np.any((slacks == 1) & (count > 1) & ((count > 2) | (rows.affine.constant != 0))):
@@ -152,18 +193,34 @@ def _sorted_out(
 
     intercept, compared = [Affine.of_numbers(0.0)], [Affine.of_numbers(-found.rest.constant / size)]
     row, column, weight = row[~is_own], column[~is_own], weight[~is_own]
-    for shared in np.bincount(column).nonzero()[0]:
-        coefficient = np.bincount(row, weight * (column == shared), m)
-        multiple = common_value(coefficient / found.scale)
+    shared = {
+        entry: np.bincount(row, weight * (column == entry), m)
+        for entry in np.bincount(column).nonzero()[0]
+    }
+    multiples = {entry: common_value(values / found.scale) for entry, values in shared.items()}
+    has_intercept = any(multiple is not None for multiple in multiples.values())
+    for entry, coefficient in shared.items():
+        multiple, variable = multiples[entry], Affine.of_columns(np.array([entry]))
+        if multiple is None:
+            up, down = _on_each_side(coefficient / size, found.scale > 0)
+            has_number = _has_number(found, y, classify)
+            if (
+                not is_own.any()
+                and min(up, down) >= 0
+                and has_number
+                and (has_intercept or up == down)
+            ):
+                loosened = coefficient > 0  # as by the one e in yf ≥ 1 − e
+                slack[loosened], slack_weight[loosened] = entry, coefficient[loosened]
+                continue
+            if up != down and not has_intercept:
+                if has_number:
+                    raise Unreadable("its classes have thresholds of their own, and no intercept")
+                multiple = (up - down) / 2  # f is 0 halfway between the two sides' thresholds.
+            margin = (multiple or 0.0) * np.sign(found.scale) - coefficient / size
+            compared.append(Affine.of_columns(np.full(m, entry)).times(margin))
         if multiple is not None:
-            intercept.append(Affine.of_columns(np.array([shared])).times(multiple))
-        elif not _is_alike_on_each_side(coefficient / size, found.scale > 0):
-            raise Unreadable("f has a part that is neither X @ β nor an intercept")
-        elif not is_own.any() and (coefficient >= 0).all() and _has_number(found, y, classify):
-            loosened = coefficient > 0  # as by the one e in yf ≥ 1 − e
-            slack[loosened], slack_weight[loosened] = shared, coefficient[loosened]
-        else:
-            compared.append(Affine.of_columns(np.full(m, shared)).times(-coefficient / size))
+            intercept.append(variable.times(multiple))
 
     # A slack that is at least some number other than 0 has that number built into it.
     floors = outline.box[0][slack[slack >= 0]]
@@ -174,8 +231,12 @@ def _sorted_out(
     )
 
 
-def _is_alike_on_each_side(values: Vector, is_up: Mask) -> bool:
-    return all(common_value(values[side]) is not None for side in (is_up, ~is_up) if side.any())
+def _on_each_side(values: Vector, is_up: Mask) -> tuple[float, float]:
+    """Return the one coefficient where f is pushed up, and the one where it is pushed down."""
+    up, down = (common_value(values[side] if side.any() else values) for side in (is_up, ~is_up))
+    if up is None or down is None:
+        raise Unreadable("f has a part that is neither X @ β nor an intercept")
+    return up, down
 
 
 def _has_number(found: Comparisons, y: Vector, classify: bool) -> bool:
@@ -195,6 +256,8 @@ def _judged(primal: Primal) -> Primal:
 
     facing, has_limits = primal.side * y, limits.any()
     if (facing[limits] if has_limits else facing * numbers).max() < 0:
+        if primal.has_linear_part:  # as in max(1, yf) − yf, which pushes the other way
+            raise Unreadable("its constraints and its objective push f in opposite ways")
         turned = replace(found, scale=-found.scale)
         slopes, intercept = primal.slopes.times(-1.0), primal.intercept.times(-1.0)
         return _judged(replace(primal, slopes=slopes, intercept=intercept, comparisons=turned))
@@ -216,9 +279,10 @@ def _judged(primal: Primal) -> Primal:
 def _require_aim_at_y(primal: Primal, gap: Vector, size: Vector) -> None:
     """Object unless f is fitted to y itself. `gap` is how far from y each comparison lies."""
     has_both_edges = primal.side.min() < primal.side.max()
-    if common_value(gap, size) is not None and (has_both_edges or not gap.any()):
+    width = common_value(gap, size)
+    if width == 0 or (width is not None and has_both_edges):
         return
     # An uneven tube is like a shifted y, but for y itself being among the problem's numbers.
     has_y = any(np.array_equal(vector, primal.y) for vector in primal.outline.vectors)
-    if not (has_y and (gap >= -ROUNDING * size).all()) and primal.compared.constant.any():
+    if not (has_y and primal.comparisons.is_limit.all() and (gap >= -ROUNDING * size).all()):
         raise Unreadable("f is fitted to something other than y")

@@ -18,7 +18,10 @@ from svmforms.reading.outline import Outline
 from svmforms.reading.primal import Primal, read_primal
 from svmforms.reading.walk import outline_of
 
-NO_F = "no variable in it multiplies the rows of the X that was passed in, or of its Gram matrix"
+NO_F = (
+    "it is neither a primal in which a vector multiplies the rows of the X that was passed in, "
+    "nor a dual with a term αᵀKα in its objective"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ class _Walk:
                 _spread(greater, right.shape, shape),
                 _spread(piece, left.shape, shape).times(-1.0),
             )
-            rows = added(parts)
+            rows = added(parts).as_bounds()
             place = self.places[defined[0].id] if defined else None
             if defined and self.replaced:
                 rows = Affine.of_numbers(np.zeros(rows.height))

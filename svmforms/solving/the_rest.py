@@ -104,10 +104,10 @@ def best_edges(
     sides = form.sides
     pull = form.cost * form.gram.curvature(x) * form.gram.pulls(x, len(form.y)) / (form.gain or 1.0)
     g = kernel.times(pull)[sides.point]
+    if form.own_terms:  # A ridge on α moves each point's edge by that point's own slack.
+        g = sides.sign * sides.coefficients(_gradient_of_the_squares(form, x)) / (form.gain or 1.0)
     aim = 0.0 if form.has_margin else form.y[sides.point]
     edge = 1.0 if form.has_margin else form.charge / form.gain
-    if form.own_terms and beta0 is None:
-        raise InputError("In this dual, α does not give the intercept. Pass beta0= with it.")
 
     if any(total.unsigned for total in form.totals):
         # Each edge goes where as much weight can lie inside it as its side has in all.
@@ -131,6 +131,23 @@ def best_edges(
     unit = edge if form.has_margin and edge > 0 else 1.0
     edge = float(edge > 0 or not form.has_margin) if form.classify else max(edge, 0.0)
     return pull / unit, float(best / unit) if beta0 is None else beta0, edge
+
+
+def _gradient_of_the_squares(form: Dual, x: Vector) -> Vector:
+    outline, gradient = form.outline, np.zeros(form.outline.size)
+    for term in outline.curves:
+        if term.kind in ("square", "sum_squares", "quad_form"):
+            value = term.arguments[0].at(x)
+            slope = 2 * (value if term.matrix is None else term.matrix @ value)
+            gradient += term.arguments[0].gradient(
+                outline.costs[term.columns] * slope, outline.size
+            )
+        elif term.kind != "abs":
+            raise InputError(
+                f"With its {term.kind} term, this dual's α does not give a candidate's f. "
+                "Evaluate β in the primal instead."
+            )
+    return gradient
 
 
 def _quantile(values: Vector, weights: Vector, wanted: float) -> float:

@@ -1,5 +1,6 @@
 """Somebody's own answer, measured against the optimum."""
 
+import cvxpy as cp
 import numpy as np
 import pytest
 from bank import BUILDERS, CLASSIFIERS, B, example, on_wine
@@ -160,3 +161,26 @@ def test_an_estimators_units_and_positive_class_are_found_out():
 def test_a_candidate_that_cannot_be_used_is_explained(attempt, message):
     with pytest.raises(sf.InputError, match=message):
         attempt()
+
+
+def test_another_formulations_fit_is_a_candidate():
+    fit = sf.max_margin_budget(X, Y, L=sf.soft_margin(X, Y, C=1).solve().equivalents.L).solve()
+    assert abs(sf.soft_margin(X, Y, C=1).evaluate(fit).gap) < 1e-12
+    assert abs(sf.svc_dual(X, Y, C=1).evaluate(sf.hinge_ridge(X, Y, lam=1).solve()).gap) < 1e-12
+    assert sf.soft_margin(X, Y, C=0.01).evaluate(fit).gap > 0.1
+    with pytest.raises(sf.InputError, match="another kind of f"):
+        sf.svc_dual(X, Y, C=1, kernel=sf.kernels.rbf(1)).evaluate(fit)
+
+
+@pytest.mark.parametrize(("ridge", "top"), [(1e-8, 1), (0.5, 1e3)])
+def test_a_dual_with_a_ridge_gives_its_candidate_an_intercept(ridge, top):
+    @sf.classifier
+    def own(X, y):
+        a, Q = cp.Variable(len(y), name="a"), np.outer(y, y) * (X @ X.T) + ridge * np.eye(len(y))
+        return cp.Problem(
+            cp.Maximize(cp.sum(a) - cp.quad_form(a, Q) / 2), [a >= 0, a <= top, y @ a == 0]
+        )
+
+    form = own(X, Y)
+    fit = form.solve()
+    assert_allclose(form.evaluate(alpha=fit.variables["a"]).points["f"], fit.points["f"], atol=1e-8)

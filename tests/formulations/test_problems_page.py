@@ -1,4 +1,4 @@
-"""docs/problems.md is written from the builders. Run this file as a script to write it again."""
+"""docs/problems.md is written from the builders. ``make problems`` writes it again."""
 
 import inspect
 import re
@@ -23,7 +23,7 @@ Every formulation, with its mathematics and the code that builds it. The code ge
 and, for a classifier, labels y of ±1. It runs as it stands after `import cvxpy as cp` and
 `import svmforms as sf`. [Formulations](formulations.md) tells how to solve and edit one.
 
-`python tests/formulations/test_problems_page.py` writes this page from the builders."""
+`make problems` writes this page from the builders."""
 
 
 def entry(name):
@@ -56,9 +56,7 @@ def test_every_builder_is_on_the_page_and_in_the_summary():
 
 
 def test_the_page_is_up_to_date():
-    assert PAGE.read_text(encoding="utf-8") == page(), (
-        "Run: python tests/formulations/test_problems_page.py"
-    )
+    assert PAGE.read_text(encoding="utf-8") == page(), "Run: make problems"
 
 
 if __name__ == "__main__":

@@ -219,6 +219,13 @@ def in_columns(X, y):
     [
         split_lasso,
         named_f,
+        primal(
+            lambda X, y, b, w: (
+                (y > 0) @ cp.pos(1 - X @ w - b) + (y < 0) @ cp.pos(1 + X @ w + b),
+                [],
+            ),
+            cp.norm1,
+        ),
         in_columns,
         primal(lambda X, y, b, w: hinge(b - X @ w, y), cp.norm1),
         primal(lambda X, y, b, w: (cp.sum(cp.neg(np.diag(y) @ (X @ w + b) - 1)), []), cp.norm1),
@@ -233,6 +240,16 @@ def test_other_ways_to_write_f_give_the_same_fit(own):
     fit, built_in = own(*OVERLAP).solve(), sf.hinge_lasso(*OVERLAP, lam=1).solve()
     assert_allclose(coefficients(fit), coefficients(built_in), atol=1e-9)
     assert_allclose(fit.slack, built_in.slack, atol=1e-9)
+
+
+def test_weights_inside_a_squared_loss_are_least_squares_with_weights():
+    (X, y), weights = sf.datasets.noisy_curve(30), np.linspace(0.3, 7, 30)
+    own = primal(
+        lambda X, y, b, w: (cp.sum_squares(cp.multiply(weights, y - X @ w - b)), []),
+        lambda w: 0,
+        sf.regressor,
+    )
+    assert_allclose(coefficients(own(X, y).solve())[::-1], np.polyfit(X[:, 0], y, 1, w=weights))
 
 
 def test_a_problem_may_leave_points_out():
@@ -302,3 +319,75 @@ def test_solves_in_threads_leave_the_process_as_it_was():
     with ThreadPoolExecutor(8) as pool:
         assert_allclose(list(pool.map(work, range(16))), 0, atol=1e-12)
     assert (list(warnings.filters), threadpool_info()) == before
+
+
+@pytest.mark.parametrize("as_extremes", [False, True])
+def test_f_is_zero_halfway_between_a_threshold_for_each_class(as_extremes):
+    def thresholds(X, y, top, w):
+        if as_extremes:
+            return cp.max(X[y < 0] @ w) - cp.min(X[y > 0] @ w), []
+        bottom = cp.Variable()
+        return bottom - top, [X[y > 0] @ w >= top, X[y < 0] @ w <= bottom]
+
+    data = sf.datasets.separable()
+    fit, built_in = (
+        primal(thresholds)(data[0] + 5, data[1]).solve(),
+        sf.hard_margin(data[0] + 5, data[1]).solve(),
+    )
+    assert_allclose(coefficients(fit) / fit.level, coefficients(built_in), atol=1e-9)
+    assert fit.points["role"].equals(built_in.points["role"])
+
+
+def test_the_spread_of_the_residuals_is_a_tube_round_its_middle():
+    def spread(X, y, b, w):
+        return cp.max(y - X @ w) - cp.min(y - X @ w), []
+
+    fit = primal(spread, lambda w: 0, sf.regressor)([0, 1, 2], [10, 12, 12]).solve()
+    assert_allclose([fit.beta0, *fit.beta, fit.epsilon], [10.5, 1, 0.5])
+
+
+def stacked_bounds(X, y):
+    n, a = len(y), cp.Variable(len(y))
+    G, h = np.vstack([-np.eye(n), np.eye(n)]), np.r_[np.zeros(n), np.ones(n)]
+    cost = cp.quad_form(a, np.outer(y, y) * (X @ X.T)) / 2 - np.ones(n) @ a
+    return cp.Problem(cp.Minimize(cost), [G @ a <= h, y.reshape(1, -1) @ a == 0])
+
+
+def stacked_variables(X, y):
+    (n, p), z = X.shape, cp.Variable(sum(X.shape) + 1)
+    G = np.block([[y[:, None] * X, y[:, None], np.eye(n)], [np.zeros((n, p + 1)), np.eye(n)]])
+    cost = cp.sum_squares(z[:p]) / 2 + cp.sum(z[p + 1 :])
+    return cp.Problem(cp.Minimize(cost), [G @ z >= np.r_[np.ones(n), np.zeros(n)]])
+
+
+def scalars(X, y):
+    w1, w2, b = cp.Variable(), cp.Variable(), cp.Variable()
+    return cp.Problem(
+        cp.Minimize((w1**2 + w2**2) / 2 + hinge(w1 * X[:, 0] + w2 * X[:, 1] + b, y)[0])
+    )
+
+
+def looped_dual(X, y):
+    a = cp.Variable(len(y), bounds=[0, 1])
+    beta = sum(a[i] * y[i] * X[i] for i in range(len(y)))
+    return cp.Problem(cp.Maximize(cp.sum(a) - cp.sum_squares(beta) / 2), [y @ a == 0])
+
+
+@pytest.mark.parametrize("own", [stacked_bounds, stacked_variables, scalars, looped_dual])
+def test_the_soft_margin_as_other_tools_want_it_is_read(own):
+    fit, built_in = sf.classifier(own)(*OVERLAP).solve(), sf.soft_margin(*OVERLAP, C=1).solve()
+    columns = ["f", "slack", "alpha"]
+    assert_allclose(fit.points[columns], built_in.points[columns], atol=1e-9)
+
+
+def test_a_regression_dual_may_stack_its_two_multipliers():
+    @sf.regressor
+    def own(X, y, kernel):
+        K, a = kernel(X, X), cp.Variable(2 * len(y), bounds=[0, 1])
+        cost = cp.quad_form(a, np.block([[K, -K], [-K, K]])) / 2 + np.r_[0.2 - y, 0.2 + y] @ a
+        return cp.Problem(cp.Minimize(cost), [cp.sum(a[: len(y)]) == cp.sum(a[len(y) :])])
+
+    data, kernel = sf.datasets.noisy_curve(30), sf.kernels.rbf(1)
+    fit, built_in = own(*data, kernel).solve(), sf.svr_dual(*data, C=1, epsilon=0.2, kernel=kernel)
+    assert fit.epsilon == 0.2
+    assert sf.compare(fit, built_in).same_classifier

@@ -84,6 +84,8 @@ def test_margins_that_differ_are_withheld_but_f_is_kept():
     fit = sf.classifier(own)(X, Y).solve()
     assert_allclose(fit.decision_function(X), fit.variables["beta0"] + X @ fit.variables["beta"])
     assert "training errors" in repr(fit)
+    assert [line.get_label() for line in sf.plot.boundary(fit).lines] == ["hyperplane"]
+    assert "M not known" in sf.plot.side_by_side(fit, fit).axes[0].get_title()
     with pytest.raises(sf.WithheldError, match=r"margin of own cannot be read.*margin=1"):
         fit.slack.sum()
     assert sf.classifier(margin=1)(own)(X, Y).solve().margin == 1 / np.linalg.norm(fit.beta)
@@ -148,3 +150,57 @@ def test_the_usual_names_declare_f_in_a_problem_that_sees_only_the_means():
 
     means = [X[Y == k].mean(axis=0) for k in (-1, 1)]
     assert_allclose(own(X, Y).solve().decision_function(means), [-1, 1])
+
+
+def solved(write, kind, y):
+    """Solve min ‖w‖² + cost on four points, where write(X, y, w, f) gives the cost and the rest."""
+
+    def own(X, y):
+        w, b = cp.Variable(1), cp.Variable()
+        cost, constraints = write(X, y, w, X @ w + b)
+        return cp.Problem(cp.Minimize(cp.sum_squares(w) + cost), constraints)
+
+    return kind(own)([1, 2, 4, 5], y).solve()
+
+
+@pytest.mark.parametrize(
+    ("write", "kind", "y"),
+    [
+        (
+            lambda X, y, w, f: (cp.sum(cp.maximum(1, cp.multiply(y, f))) - y @ f, []),
+            sf.classifier,
+            [0, 0, 1, 1],
+        ),
+        (lambda X, y, w, f: (cp.sum(cp.exp(f)) - y @ f, []), sf.regressor, [2, 4, 16, 32]),
+    ],
+)
+def test_a_loss_that_is_partly_linear_in_f_is_not_read_from_its_other_part(write, kind, y):
+    assert not hasattr(solved(write, kind, y), "beta")
+
+
+def test_alpha_is_not_given_where_a_linear_term_pulls_too():
+    def zero_one_logistic(X, y, w, f):
+        return cp.sum(cp.logistic(f)) - (y > 0) @ f, []
+
+    fit = solved(zero_one_logistic, sf.classifier, [0, 0, 1, 1])
+    assert sf.compare(
+        fit, sf.penalized([1, 2, 4, 5], [0, 0, 1, 1], loss="logistic", lam=2)
+    ).same_classifier
+    assert np.isnan(fit.alpha).all()
+
+
+@pytest.mark.parametrize(
+    ("write", "kind"),
+    [
+        (lambda X, y, w, f: (0, [cp.SOC(y[i] * f[i] - 1, w / 2) for i in range(4)]), sf.classifier),
+        (lambda X, y, w, f: (cp.sum_largest(-cp.multiply(y, f), 2), []), sf.classifier),
+        (lambda X, y, w, f: (0, [cp.square(y - f) <= 1]), sf.regressor),
+        (lambda X, y, w, f: (0, [(y[i] - f[i]) ** 2 <= 1 for i in range(4)]), sf.regressor),
+        (lambda X, y, w, f: (cp.sum(cp.pos(cp.square(y - f) - 0.25)), []), sf.regressor),
+        (lambda X, y, w, f: (cp.max(cp.square(y - f)), []), sf.regressor),
+    ],
+)
+def test_a_margin_or_a_tube_that_lies_beyond_a_curve_is_withheld(write, kind):
+    fit = solved(write, kind, [1, 2, 4, 5] if kind is sf.regressor else [0, 0, 1, 1])
+    assert fit.beta[0] > 0
+    assert not hasattr(fit, "slack")

@@ -38,7 +38,21 @@ def test_an_extreme_problem_is_certified_or_rightly_refused(seed):
     ("edit", "least"), [("empty", 1.0), ("binding", 0.85), ("binding, with no short cut", 0.5)]
 )
 def test_most_extreme_edited_problems_are_certified_and_none_is_wrong(edit, least):
-    seeds = [*range(len(extremes.KINDS)), 110, 384, 414, 439, 496, 548, 661, 680, 881, 1000]
+    seeds = [
+        *range(len(extremes.KINDS)),
+        110,
+        384,
+        414,
+        439,
+        496,
+        548,
+        601,
+        603,
+        661,
+        680,
+        881,
+        1000,
+    ]
     verdicts = Counter(extremes.verdict(extremes.draw(seed, edit)) for seed in seeds)
     assert verdicts["SILENTLY WRONG"] == 0
     assert sum(verdicts[each] for each in extremes.GOOD) >= least * len(seeds), verdicts

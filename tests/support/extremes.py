@@ -202,6 +202,9 @@ def error_of(case, form, fit, settings):
         exponents = np.maximum(-Decimal(form.parameters["kernel"].gamma) * squares, Decimal(-500))
         X = exact.cholesky(np.frompyfunc(Decimal.exp, 1, 1)(exponents))
     if kind in BUDGET:  # A soft margin that spends the budget solves the budget's problem.
+        is_too_large = form.parameters["L"] >= 2 * min(np.sum(y > 0), np.sum(y < 0))
+        if is_too_large and case.edit == EDITS[-1]:  # Then β = 0 is the literal optimum.
+            return np.abs(fit.beta).max() * np.ptp(form.X, axis=0).max()
         settings = {"cost": (form.solve() if case.edit else fit).equivalents.C}
     if kind == "perceptron":
         settings = settings | {"normal": between_means(form)}

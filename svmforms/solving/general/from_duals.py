@@ -42,7 +42,9 @@ def dual_model(reading: Reading, form: Dual, certificate: Certificate) -> tuple[
     # With some other term on each point, as the entropy is, nothing marks out a margin.
     has_edge = set(form.own_terms) <= {"square", "sum_squares"}
     if form.has_margin and has_edge and not edge > 0:
-        raise Contradiction("its multipliers give the margin no width")
+        raise Contradiction(
+            "its multipliers give the margin no width, as they do when β = 0 is best"
+        )
     unit = edge if form.has_margin and has_edge else 1.0
     pull, beta0 = pull / unit, beta0 / unit
     doubt = certificate.reason or small_difference(certificate, reading, pull, beta0)

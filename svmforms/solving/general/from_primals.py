@@ -35,7 +35,9 @@ def solve_primal(
     kernel, n, ridge = reading.kernel, len(reading.y), _ridge(form, reading)
     X = reading.X if kernel is None or form.signs is None else kernel.matrix * form.signs
     layout, found = _layout(form, translation), form.comparisons
-    rows = point_rows(translation.program, layout, X, found.point[:n], abs(found.scale[0]))
+    rows = None
+    if not form.has_linear_part:  # The objective's own pull cannot be shared out among the points.
+        rows = point_rows(translation.program, layout, X, found.point[:n], abs(found.scale[0]))
 
     coordinates = Coordinates(translation.program, layout)
     if kernel is not None and rows is not None and ridge:
@@ -62,7 +64,7 @@ def solve_primal(
         plane = coordinates.plane(answer.x, beta, beta0)
         if kernel is None and not _has_lasso(form):
             pull = scaled_to_span(pull, reading.X, beta)
-        varying = plane(reading.features) - plane.f_at_centre
+        varying = (reading.features - plane.centre) @ beta
         doubt = beside_larger_terms(certificate, varying, plane.f_at_centre)
         doubt = "" if form.is_smooth else doubt or faint_penalty(answer, slopes)
     else:
@@ -80,7 +82,7 @@ def solve_primal(
 def _layout(form: Primal, translation: Translation) -> Layout:
     place: Indices = np.concatenate([translation.columns(v) for v in form.outline.variables])
     slopes, weights = place[form.slopes.columns[:, 0]], form.slopes.weights[:, 0]
-    if form.intercept.is_numbers or form.intercept.columns[0, 0] >= len(place):
+    if not form.intercept.is_one_entry or form.intercept.columns[0, 0] >= len(place):
         return Layout(slopes, weights, None, 1.0)
     column, weight = form.intercept.columns[0, 0], form.intercept.weights[0, 0]
     return Layout(slopes, weights, int(place[column]), float(weight))

@@ -41,7 +41,7 @@ def meet_hard_margin(
             raise NotSeparableError(
                 f"No hyperplane separates the two classes{also}, so there is no hard margin. "
                 "Allow slack: charge a cost C for it, or set a budget L. "
-                + _usable(*budget_range(program, unit, theta))
+                + _usable(program, *budget_range(program, unit, theta))
             )
     priced = program.at_cost(_endless(program))
     return priced, polish(priced, theta)
@@ -59,7 +59,7 @@ def meet_budget(
     budget = program.budget
     allows_a_constant = np.all(program.h[program.losses.stop :] <= 0)
     if budget >= _highest_budget(program) and allows_a_constant:
-        raise _budget_error(budget * unit, *budget_range(program, unit))
+        raise _budget_error(program, budget * unit, *budget_range(program, unit))
 
     # The first cost is seldom far off, so the strides away from it start short.
     too_cheap, too_dear, stride = 0.0, np.inf, 1.003
@@ -86,7 +86,7 @@ def meet_budget(
             if lowest is None and (stride == LONGEST or cost_range(priced, theta)[1] == np.inf):
                 lowest, highest = budget_range(program, unit)
                 if budget * unit < lowest * (1 - LEEWAY):
-                    raise _budget_error(budget * unit, lowest, highest)
+                    raise _budget_error(program, budget * unit, lowest, highest)
             if (lowest is not None and excess <= LEEWAY * budget) or cost > _endless(program):
                 break
             cost, stride = cost * stride, min(stride**4, LONGEST)
@@ -129,7 +129,9 @@ def _highest_budget(program: HingeProgram) -> float:
     return float(np.maximum(program.h[program.losses], 0).sum())
 
 
-def _budget_error(budget: float, lowest: float, highest: float) -> BudgetError:
+def _budget_error(
+    program: HingeProgram, budget: float, lowest: float, highest: float
+) -> BudgetError:
     if budget >= highest:
         cause = (
             f"too large: from L = {highest:g} on, the budget pays for giving every point the "
@@ -140,12 +142,15 @@ def _budget_error(budget: float, lowest: float, highest: float) -> BudgetError:
             "too small: these classes overlap, and need a total slack of at least "
             f"{_rounded_up(lowest)}"
         )
-    message = f"L = {budget:.12g} is {cause}. {_usable(lowest, highest)}"
+    message = f"L = {budget:.12g} is {cause}. {_usable(program, lowest, highest)}"
     return BudgetError(message, lowest, highest)
 
 
-def _usable(lowest: float, highest: float) -> str:
-    if lowest >= highest * (1 - LEEWAY / 10):
+def _usable(program: HingeProgram, lowest: float, highest: float) -> str:
+    is_hopeless = lowest >= highest * (1 - LEEWAY / 10)
+    if is_hopeless and program.constraints:
+        return f"Under the other constraints, choose L >= {_rounded_up(lowest)}. Or loosen them."
+    if is_hopeless:
         return (
             f"No budget works here: no hyperplane has less slack than a constant ({highest:g}). "
             "Add features that tell the classes apart."
