@@ -36,8 +36,8 @@ def perceptron(X: Matrix, y: Vector) -> cp.Problem:
     """
     beta0 = cp.Variable(name="beta0")
     beta = cp.Variable(X.shape[1], name="beta")
-    moved = X - X[0]  # The means are as far apart, but a constant feature's now by exactly 0.
-    between_means = moved[y > 0].mean(axis=0) - moved[y < 0].mean(axis=0)
+    near = X - X[0]  # The means are as far apart, and large features keep their digits.
+    between_means = near[y > 0].mean(axis=0) - near[y < 0].mean(axis=0)
     return cp.Problem(
         cp.Minimize(cp.sum(cp.pos(-cp.multiply(y, beta0 + X @ beta)))),
         [(between_means @ beta == 1).set_label("scale")],

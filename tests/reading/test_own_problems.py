@@ -252,6 +252,18 @@ def test_weights_inside_a_squared_loss_are_least_squares_with_weights():
     assert_allclose(coefficients(own(X, y).solve())[::-1], np.polyfit(X[:, 0], y, 1, w=weights))
 
 
+def test_a_constant_feature_is_no_way_round_a_retyped_perceptrons_constraint():
+    def criterion(X, y, b, w):
+        between = X[y > 0].mean(axis=0) - X[y < 0].mean(axis=0)
+        assert 0 < abs(between[-1]) < 1e-15
+        return cp.sum(cp.pos(-cp.multiply(y, X @ w + b))), [between @ w == 1]
+
+    X, y = (each[:47] for each in OVERLAP)
+    fit = primal(criterion, lambda w: 0)(np.c_[X, np.full(47, 0.1)], y).solve()
+    assert fit.objective == pytest.approx(sf.perceptron(X, y).solve().objective)
+    assert fit.objective > 0
+
+
 def test_a_problem_may_leave_points_out():
     own = primal(lambda X, y, b, w: hinge(X[5:] @ w + b, y[5:]))
     fit, fewer = own(*OVERLAP).solve(), sf.soft_margin(*(each[5:] for each in OVERLAP), C=1).solve()

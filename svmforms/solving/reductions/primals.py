@@ -35,9 +35,10 @@ class PrimalReduction(Reduction):
 
     def program(self, features: Matrix) -> HingeProgram:
         """Return the common form, with the constraints on β₀ and β."""
+        A, h = self.constraints.A, self.constraints.h
         if self.penalty.is_absent:
-            _require_usable_without_a_penalty(features, self.form, self.constraints)
-        return super().program(features).with_constraints(self.constraints.A, self.constraints.h)
+            A = _without_a_penalty(features, self.form, A, h)
+        return super().program(features).with_constraints(A, h)
 
     def start(self, x: Vector, features: Matrix) -> Start:
         """Take the solver's β₀ and β, with the margins where the common form has them."""
@@ -151,23 +152,29 @@ def reduce_primal(form: Primal, kernel: TrainedKernel | None) -> PrimalReduction
     )
 
 
-def _require_usable_without_a_penalty(X: Matrix, form: Primal, constraints: Constraints) -> None:
+def _without_a_penalty(X: Matrix, form: Primal, A: Matrix, h: Vector) -> Matrix:
+    """Return the constraints' coefficients, less any that is only the rounding in a mean of X.
+
+    The perceptron's are the difference of two means. With nothing to hold β back, a coefficient
+    of 1e-17 on a constant feature would let a β of 1e17 meet that constraint for free.
+    """
     if X.shape[1] > MOST_OF_BOTH:
         raise TooLargeError(
             f"With no penalty, a problem such as the perceptron takes at most {MOST_OF_BOTH:,} "
             "features. Use fewer, or add a penalty."
         )
-    if form.classify and (constraints.h > 0).any():
-        # The perceptron's constraint has the difference of the means as its coefficients.
-        centred = X - X.mean(axis=0)
-        noise = ROUNDING * np.abs(centred).sum(axis=0)
-        between = centred[form.y > 0].mean(axis=0) - centred[form.y < 0].mean(axis=0)
-        is_empty = (np.abs(constraints.A) <= np.append(0.0, noise)).all(axis=1)
-        if (np.abs(between) <= noise).all() and (is_empty & (constraints.h > 0)).any():
-            raise NotSeparableError(
-                "The two classes have the same mean, so no hyperplane does better than another "
-                "by the perceptron's criterion. Add features that tell them apart, with basis=."
-            )
+    if not (form.classify and len(h)):
+        return A
+    between = X[form.y > 0].mean(axis=0) - X[form.y < 0].mean(axis=0)
+    is_noise = np.abs(between) <= ROUNDING * np.abs(X).mean(axis=0)
+    is_dropped = np.append(False, is_noise) & (np.abs(A) <= np.append(0.0, 2 * np.abs(between)))
+    A = np.where(is_dropped, 0.0, A)
+    if is_noise.all() and (h[~A.any(axis=1)] > 0).any():
+        raise NotSeparableError(
+            "The two classes have the same mean, so no hyperplane does better than another by "
+            "the perceptron's criterion. Add features that tell them apart, with basis=."
+        )
+    return A
 
 
 def _variable_margin(form: Primal) -> tuple[int, float] | None:
