@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab test course platforms lint bench bench-explorer stress notebooks fairness bench-grading
+.PHONY: demo lab test course platforms lint bench bench-explorer stress notebooks fairness bench-grading oldest problems
 
 demo: $(VENV)/.core
 	$(BIN)/svmforms compare
@@ -12,6 +12,11 @@ lab: $(VENV)/.notebooks
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+
+oldest: | $(BIN)/pip
+	$(BIN)/python -m venv $(VENV)/oldest
+	$(VENV)/oldest/bin/pip install --quiet --editable '.[test]' 'cvxpy==1.8.*'
+	$(VENV)/oldest/bin/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 course: $(VENV)/.course
 	$(BIN)/python -m pytest -m 'notebooks or browser'
@@ -37,6 +42,9 @@ stress: $(VENV)/.test
 
 notebooks: $(VENV)/.course
 	$(BIN)/python tests/support/lectures.py
+
+problems: $(VENV)/.test
+	PYTHONPATH=tests/support $(BIN)/python tests/formulations/test_problems_page.py
 
 fairness: $(VENV)/.test
 	$(BIN)/python -m pytest -m fairness tests/grading

@@ -52,7 +52,8 @@ def interior_point(program: HingeProgram, tolerance: float) -> Rough:
     kinks, c, m = Kinks(program), program.c, len(program.h)
     low, high = kinks.slopes()
     width = high - low
-    typical_cost = np.median(c, axis=-1, keepdims=True)
+    typical_cost = np.partition(c, m // 2, axis=-1)[..., m // 2, None]
+    least_alpha = LEAST_ALPHA * typical_cost
 
     theta = np.zeros((*c.shape[:-1], len(program.q)))
     half = kinks.residual(theta) / 2
@@ -66,27 +67,24 @@ def interior_point(program: HingeProgram, tolerance: float) -> Rough:
             alpha_size = np.minimum(room[0, ..., :m].max(axis=-1, keepdims=True), typical_cost)
             product = room * parts
             mu = _mean(product)
-            going = mu > tolerance * residual_size * np.maximum(
-                alpha_size, LEAST_ALPHA * typical_cost
-            )
+            going = mu > tolerance * residual_size * np.maximum(alpha_size, least_alpha)
             if not going.any():
                 break
             try:
                 newton = _Newton(program, kinks, theta, low, room, parts)
-                _, d_room, d_parts, step = newton.towards(-product)
-                reachable = _mean((room + step * d_room) * (parts + step * d_parts))
-                change = (reachable / mu) ** 3 * mu - product - d_room * d_parts
+                _, d_room, d_parts, step = newton.towards(-1.0)
+                second_order = d_room * d_parts
+                reachable = 1 - step + step**2 * _mean(product * second_order) / mu
+                change = reachable**3 * mu / product - 1 - second_order
                 d_theta, d_room, d_parts, step = newton.towards(change)
             except np.linalg.LinAlgError:
                 break
             step = 0.995 * step * going
             if not (np.isfinite(d_theta).all() and step.max() > STALLED):
                 break
-            theta, room, parts = (
-                theta + step * d_theta,
-                room + step * d_room,
-                parts + step * d_parts,
-            )
+            theta = theta + step * d_theta
+            room += room * (step * d_room)
+            parts += parts * (step * d_parts)
 
         # Of each pair whose product vanishes, the one that is smaller for its kind is the zero.
         outside, inside = parts / residual_size > room / np.minimum(alpha_size, width)
@@ -95,7 +93,11 @@ def interior_point(program: HingeProgram, tolerance: float) -> Rough:
 
 
 class _Newton:
-    """The KKT conditions, linearised at one point."""
+    """The KKT conditions, linearised at one point.
+
+    The moves of room and parts are shares of their present values. Then the share by which a
+    product changes is the sum of its two factors' shares.
+    """
 
     def __init__(
         self,
@@ -106,9 +108,9 @@ class _Newton:
         room: Matrix,
         parts: Matrix,
     ) -> None:
-        self.program, self.parts = program, parts
-        self.per_room, self.per_part = 1 / room, 1 / parts  # Products are quicker than quotients.
-        self.ratio = parts * self.per_room
+        self.program, self.room, self.parts = program, room, parts
+        self.ratio = parts / room
+        self.per_alpha = SIDES.reshape(2, *[1] * low.ndim) / room  # each room's share of a rise in α
         self.solve = kinks.factor(self.ratio[0] + self.ratio[1])
         self.imbalance = kinks.pull(low + room[0]) - program.q * theta
         self.misfit = kinks.residual(theta) + parts[0] - parts[1]
@@ -118,21 +120,21 @@ class _Newton:
             self.theta_rate, shift = self.solve(kinks.pull(shares[0]), 0 * self.misfit)
             self.room_rate = shares + np.multiply.outer(SIDES, shift)
 
-    def towards(self, change: Matrix) -> tuple[Vector, Matrix, Matrix, Vector]:
-        """Return the moves that change the products by this much, and the longest safe step."""
+    def towards(self, change: Matrix | float) -> tuple[Vector, Matrix, Matrix, Vector]:
+        """Return the moves that change the products by this share, and the longest safe step."""
         c, budget, ratio = self.program.c, self.program.budget, self.ratio
-        direct = change * self.per_room
+        direct = change * self.parts
         d_theta, d_alpha = self.solve(self.imbalance, self.misfit + direct[0] - direct[1])
-        d_room = np.array([d_alpha, -d_alpha])
+        d_room = self.per_alpha * d_alpha
         if budget is not None:
             excess = c @ (self.parts[1] + direct[1] + ratio[1] * d_alpha) - budget
             d_price = excess / (c @ (ratio[1] * self.room_rate[1]))
             d_theta = d_theta + d_price * self.theta_rate
-            d_room += d_price * self.room_rate
-        d_parts = direct - ratio * d_room
-        falls = np.minimum(d_room * self.per_room, d_parts * self.per_part)
-        fall = np.minimum(falls[0], falls[1]).min(axis=-1)
-        return d_theta, d_room, d_parts, 1 / np.maximum(-fall, 1)[..., None]
+            d_room += d_price * self.room_rate / self.room
+        d_parts = change - d_room
+        falls = np.minimum(d_room, d_parts)
+        fall = np.minimum(falls[0], falls[1]).min(axis=-1, keepdims=True)
+        return d_theta, d_room, d_parts, 1 / np.maximum(-fall, 1)
 
 
 def _mean(pairs: Matrix) -> Vector:
