@@ -35,7 +35,8 @@ def with_target(target):
 def with_dual(matrix=lambda X: X @ X.T, gains=1, more=lambda a: []):
     def own(X, y):
         a = cp.Variable(len(y), name="a", nonneg=True)
-        gain = cp.sum(cp.multiply(gains, a)) - cp.quad_form(cp.multiply(y, a), matrix(X)) / 2
+        gram = cp.psd_wrap(matrix(X))
+        gain = cp.sum(cp.multiply(gains, a)) - cp.quad_form(cp.multiply(y, a), gram) / 2
         return cp.Problem(cp.Maximize(gain), [a <= 1, y @ a == 0, *more(a)])
 
     return own
