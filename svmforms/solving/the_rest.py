@@ -65,7 +65,7 @@ def _solved(outline: Outline, x: Vector) -> Vector:
     problem = outline.problem
     stated = [*problem.constraints, *(c for variable in outline.variables for c in variable.domain)]
     constraints = [c for c in (each.tree_copy(stand_ins) for each in stated) if c.variables()]
-    objective = problem.objective.args[0].tree_copy(stand_ins) * outline.sense
+    objective = _worked_out(problem.objective.args[0].tree_copy(stand_ins)) * outline.sense
     try:
         _solve(cp.Problem(cp.Minimize(objective), constraints))
     except NoSolution as error:
@@ -76,6 +76,16 @@ def _solved(outline: Outline, x: Vector) -> Vector:
     for variable, columns in zip(free, unknowns, strict=True):
         x[columns] = 0.0 if variable.value is None else variable.value
     return x
+
+
+def _worked_out(expression: cp.Expression) -> cp.Expression:
+    """Put its value in place of each known term: cvxpy 1.8 fails on a constant quadratic form."""
+    if not expression.args:
+        return expression
+    if expression.is_scalar() and not expression.variables():
+        return cp.Constant(np.asarray(expression.value))
+    copy: cp.Expression = expression.copy([_worked_out(part) for part in expression.args])
+    return copy
 
 
 def _least_breach(constraints: list[cp.Constraint]) -> cp.Problem:

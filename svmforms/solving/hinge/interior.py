@@ -110,7 +110,7 @@ class _Newton:
     ) -> None:
         self.program, self.room, self.parts = program, room, parts
         self.ratio = parts / room
-        self.per_alpha = SIDES.reshape(2, *[1] * low.ndim) / room  # each room's share of a rise in α
+        self.per_alpha = SIDES.reshape(2, *[1] * low.ndim) / room  # a rise in α, as shares
         self.solve = kinks.factor(self.ratio[0] + self.ratio[1])
         self.imbalance = kinks.pull(low + room[0]) - program.q * theta
         self.misfit = kinks.residual(theta) + parts[0] - parts[1]
