@@ -80,7 +80,7 @@ def _solved(outline: Outline, x: Vector) -> Vector:
 
 def _worked_out(expression: cp.Expression) -> cp.Expression:
     """Put its value in place of each known term: cvxpy 1.8 fails on a constant quadratic form."""
-    if not expression.args:
+    if not isinstance(expression, cp.atoms.atom.Atom):
         return expression
     if expression.is_scalar() and not expression.variables():
         return cp.Constant(np.asarray(expression.value))
