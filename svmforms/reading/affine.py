@@ -18,10 +18,6 @@ class Unreadable(Exception):
     """A part of a problem cannot be read. The message says which."""
 
 
-#: Up to this many entries in a row, a loop over them is quicker than a sum along each row.
-FEW_COLUMNS = 3
-
-
 class Block(NamedTuple):
     """factor ∘ (matrix @ x[columns]). The matrix stays as it was passed, so X is still X."""
 
@@ -104,20 +100,16 @@ class Affine(NamedTuple):
 
     def varying(self, x: Vector) -> Vector:
         """Evaluate the rows, less their constants."""
-        if 1 <= self.columns.shape[1] <= FEW_COLUMNS:
-            value = self.weights[:, 0] * x[self.columns[:, 0]]
-            for k in range(1, self.columns.shape[1]):
-                value += self.weights[:, k] * x[self.columns[:, k]]
-        else:
-            value = np.einsum("ik,ik->i", self.weights, x[self.columns])
+        terms = self.weights.T * x[self.columns.T]
+        value = terms[0] if len(terms) == 1 else np.add.reduce(terms)
         for block in self.blocks:
             value += block.factor * (block.matrix @ x[block.columns])
         return value
 
     def gradient(self, multipliers: Vector | float, size: int) -> Vector:
         """Return the gradient of Σ multipliers[i] · row i, for an x of this size."""
-        terms = (self.weights.T * multipliers).T
-        gradient = np.bincount(self.columns.ravel(), terms.ravel(), size).astype(float, copy=False)
+        columns, terms = self.columns.T.ravel(), (self.weights.T * multipliers).ravel()
+        gradient = np.bincount(columns, terms, size).astype(float, copy=False)
         for block in self.blocks:
             gradient += np.bincount(
                 block.columns, (multipliers * block.factor) @ block.matrix, size
@@ -161,9 +153,9 @@ class Affine(NamedTuple):
     def entries(self) -> tuple[Indices, Indices, Vector]:
         """Return the row, the column and the value of each coefficient that is not 0."""
         whole = self.written_out()
-        places = whole.weights.ravel().nonzero()[0]
-        rows = places // max(whole.weights.shape[1], 1)
-        return rows, whole.columns.ravel()[places], whole.weights.ravel()[places]
+        columns, weights = whole.columns.ravel(), whole.weights.ravel()
+        places = (weights != 0).nonzero()[0]
+        return places // max(whole.weights.shape[1], 1), columns[places], weights[places]
 
     def split(self, columns: range) -> tuple[Block, Affine]:
         """Part the rows into a block on these entries of x, and the rest."""
@@ -200,8 +192,9 @@ def added(parts: Sequence[Affine]) -> Affine:
         return Affine(constant, *parts[0][1:])
     return Affine(
         constant,
-        np.concatenate([part.columns for part in parts], axis=1),
-        np.concatenate([part.weights for part in parts], axis=1),
+        # Each column is kept in one piece, since the tables are tall and are read by columns.
+        np.concatenate([part.columns.T for part in parts]).T,
+        np.concatenate([part.weights.T for part in parts]).T,
         tuple(block for part in parts for block in part.blocks),
     )
 

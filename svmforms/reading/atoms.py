@@ -81,8 +81,8 @@ def lacks_a_value(parameter: cp.Parameter) -> str:
 
 
 def has_variables(node: Any) -> bool:
-    """Say whether an expression has a variable in it. That is quicker than listing them all."""
-    return any(isinstance(each, cp.Variable) for each in nodes_within(node))
+    """Say whether an expression has a variable in it. cvxpy remembers the answer."""
+    return not node.is_constant()
 
 
 def has_name(leaf: Any) -> bool:

@@ -41,7 +41,7 @@ class Comparisons:
         point, size = self.point[row], column.max(initial=0) + 1
         owner, is_own = np.zeros(size, np.intp), np.ones(size, bool)
         owner[column] = point
-        is_own[column[owner[column] != point]] = False
+        is_own[column.compress(owner[column] != point)] = False
         return row, column, weight, is_own[column]
 
     def take(self, rows: Mask) -> Comparisons:
@@ -157,9 +157,7 @@ def _coefficient(use: _Use, intercept: _Intercept | None) -> Vector | None:
     if intercept is None:
         return None
     rest = use.rest.written_out()
-    return intercept.sign * np.einsum(
-        "ik,ik->i", rest.weights, rest.columns == intercept.place.start
-    )
+    return intercept.sign * (rest.weights * (rest.columns == intercept.place.start)).sum(axis=1)
 
 
 def _in_order(uses: list[_Use], shown: list[Vector | None], points: Points) -> dict[int, Match]:

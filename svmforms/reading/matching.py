@@ -107,7 +107,7 @@ class Points:
 
     def _are_multiples(self, block: Block, X: Any, scale: Vector) -> bool:
         is_X = block.matrix is X or np.array_equal(array(block.matrix), array(X))
-        if is_X and are_close(block.factor, scale):
+        if is_X and ((block.factor == scale).all() or are_close(block.factor, scale)):
             return True
         if is_X and not isinstance(X, np.ndarray):
             return False
@@ -141,7 +141,7 @@ def common_value(values: Vector, sizes: Vector | float = 0.0) -> float | None:
         return None
     middle = (low + high) / 2
     shortened = (float(f"{middle:.{digits}e}") for digits in range(17))
-    return next(value for value in (0.0, *shortened) if low <= value <= high)
+    return 0.0 if low <= 0 <= high else next(value for value in shortened if low <= value <= high)
 
 
 def _fill(slots: Matrix, slot_rank: Vector, keys: Matrix, key_rank: Vector) -> Indices:

@@ -190,12 +190,13 @@ def _sorted_out(
     m, size = len(found.scale), np.abs(found.scale)
     row, column, weight, is_own = found.entries
     slack, slack_weight = np.full(m, -1), np.ones(m)
-    owners = row[is_own]
-    slack[owners], slack_weight[owners] = column[is_own], weight[is_own]
+    own, common = is_own.nonzero()[0], (~is_own).nonzero()[0]
+    owners = row[own]
+    slack[owners], slack_weight[owners] = column[own], weight[own]
     slack_weight[owners[1:][owners[1:] == owners[:-1]]] = np.nan
 
     intercept, compared = [Affine.of_numbers(0.0)], [Affine.of_numbers(-found.rest.constant / size)]
-    row, column, weight = row[~is_own], column[~is_own], weight[~is_own]
+    row, column, weight = row[common], column[common], weight[common]
     shared = {
         entry: np.bincount(row, weight * (column == entry), m)
         for entry in np.bincount(column).nonzero()[0]

@@ -51,7 +51,7 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
         rough = interior_point(program, tolerance)
         return replace(rough, alpha=rough.alpha[:m], side=rough.side[:m])
     residual = program.h - program.A @ _from_a_sample(program)
-    cluster = 2 * (program.A[:, 0] > 0) + (residual > 0)
+    cluster = 2 * (program.sign > 0) + (residual > 0)
     alone = np.argpartition(np.abs(residual), doubtful)[:doubtful]
 
     for _ in range(MOST_ROUNDS):
@@ -63,7 +63,7 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
         residual = program.h - program.A @ rough.theta
         inside = centroids.h > centroids.A @ rough.theta
         noise = max(100 * tolerance, TOLERANCE) * min(np.abs(rough.theta).max(), 1)
-        alone = np.flatnonzero(np.where(inside[cluster], residual < -noise, residual > noise))
+        alone = np.flatnonzero((1.0 - 2 * inside)[cluster] * residual > noise)
         if len(alone) <= (doubtful // 20 if tolerance >= SAMPLE_TOLERANCE else 0):
             break
         cluster = cluster.copy()

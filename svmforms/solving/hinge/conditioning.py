@@ -38,19 +38,19 @@ ENDLESS = 1e40
 
 def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     """Return the conditioned program, and the way back. A disposable program's A is used up."""
-    sign, losses = program.A[:, 0].copy(), program.losses
+    sign, losses = program.sign, program.losses
     # A median is one of the data, so subtracting it from its neighbours loses no digit.
     some = program.A[losses][:: 1 + len(sign) // 2000]
     centre = _median(some[:, 1:] * some[:, :1])
     # A − sign · centreᵀ, in one pass.
     A = dger(-1.0, np.append(0.0, centre), sign, a=program.A.T, overwrite_a=program.is_disposable).T
     # As C falls, f tends to the best constant, and only their tiny difference holds the answer.
-    level = _best_constant(program)
+    level = _best_constant(program, sign)
     h = program.h - sign * level
 
     residual = float(_typical_size(np.abs(h[losses]).sum() / losses.stop))
     column = _typical_size(np.ones(losses.stop) @ Unsigned(A[losses]) / losses.stop)
-    if np.any(column != 1):
+    if (column != 1).any():
         A /= column
     q, w = program.q * residual / column**2, program.w / column
     has_cost = not program.hard and program.budget is None
@@ -71,14 +71,17 @@ def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     return conditioned, units
 
 
-def _best_constant(program: HingeProgram) -> float:
+def _best_constant(program: HingeProgram, sign: Vector) -> float:
     """Return the intercept that is best when β = 0: a weighted quantile of the rows' kinks."""
-    sign = program.A[program.losses, 0]
-    weight = np.ones(len(sign)) if program.hard else program.c[program.losses]
+    sign, weight = sign[program.losses], program.c[program.losses]
     kinks = program.h[program.losses] * sign
+    if weight.min() == weight.max():  # Then there is no need to sort them.
+        position = max(int(np.count_nonzero(sign > 0)) - 1, 0)
+        kinks.partition(position)
+        return float(kinks[position])
     order = kinks.argsort()
-    position = weight[order].cumsum().searchsorted(weight[sign > 0].sum())
-    return float(kinks[order[min(int(position), len(order) - 1)]])
+    position = int(weight[order].cumsum().searchsorted(weight[sign > 0].sum()))
+    return float(kinks[order[min(position, len(order) - 1)]])
 
 
 def _median(columns: Matrix) -> Vector:

@@ -52,17 +52,22 @@ def polish(program: HingeProgram, theta: Vector) -> Polished:
 
 def _descend(program: HingeProgram, theta: Vector) -> Polished:
     m, d = program.A.shape
-    low = np.concatenate([np.zeros(m), -program.w])
-    high = np.concatenate([program.c, program.w])
-
+    jump = np.concatenate([program.c, 2 * program.w])  # in the slope, at each kink
     side = _kinks_near(program, theta)
     face = Face(program, side)
+    if not face.ray().any():
+        # A good start has the right split already, and then there is no way to go.
+        target = face.minimiser(theta)
+        if not jump[np.sign(program.kink_residuals(target)) != side].any():
+            multipliers = face.multipliers(target)
+            if _worst_breach(face, *multipliers) is None:
+                return _finish(face, target, multipliers, converged=True)
+
     theta = face.point(theta[face.other])
-    residual = program.kink_residuals(theta)
-    guess, side = side, np.where(side == 0, 0, np.where(residual > 0, 1, -1))
-    if (side != guess)[high > low].any():
+    guess, side = side, np.abs(side) * _sides(program.kink_residuals(theta))
+    if jump[side != guess].any():
         face = Face(program, side)
-    search = LineSearch(program, high - low)
+    search = LineSearch(program, jump)
 
     for _ in range(500 + 50 * min(m, d)):
         ray = face.ray()
@@ -75,24 +80,40 @@ def _descend(program: HingeProgram, theta: Vector) -> Polished:
             theta = face.point((theta + step * move)[face.other])
             continue
 
-        theta = target
-        kinks = np.concatenate([face.on, m + face.pinned])
-        value, error = face.multipliers(theta)
-        breach = np.maximum(value - high[kinks], low[kinks] - value)
-        if not (breach > error).any():
-            return _finish(face, theta, (value, error), converged=True)
-        worst = np.argmax(np.where(breach > error, breach, 0))
-        side[kinks[worst]] = 1 if value[worst] > high[kinks[worst]] else -1
-        search.release(kinks[worst])
+        theta, multipliers = target, face.multipliers(target)
+        worst = _worst_breach(face, *multipliers)
+        if worst is None:
+            return _finish(face, theta, multipliers, converged=True)
+        kink, side[kink] = worst
+        search.release(kink)
         face = Face(program, side)
     return _finish(face, theta, face.multipliers(theta), converged=False)
+
+
+def _worst_breach(face: Face, value: Vector, error: Vector) -> tuple[int, int] | None:
+    """Return the kink whose multiplier is farthest out of bounds, and the side that it asks for."""
+    program = face.program
+    lasso = program.w[face.pinned]
+    low = np.concatenate([np.zeros(len(face.on)), -lasso])
+    high = np.concatenate([program.c[face.on], lasso])
+    breach = np.maximum(value - high, low - value)
+    if not (breach > error).any():
+        return None
+    worst = np.argmax(np.where(breach > error, breach, 0))
+    kinks = np.concatenate([face.on, len(program.h) + face.pinned])
+    return kinks[worst], 1 if value[worst] > high[worst] else -1
+
+
+def _sides(residual: Vector) -> Indices:
+    """Return 1 where a residual is above 0, and otherwise −1."""
+    return 2 * (residual > 0) - 1
 
 
 def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
     """Guess the split, putting on the margin only rows that are clearly independent."""
     m = len(program.h)
     residual = program.kink_residuals(theta)
-    side = np.where(residual > 0, 1, -1)
+    side = _sides(residual)
     size = program.residuals(theta).size
     pinned = (program.w > 0) & (np.abs(theta) <= NEAR * min(size.max(), 1))
     side[m:][pinned] = 0

@@ -52,7 +52,12 @@ class HingeProgram:
     @property
     def hard(self) -> bool:
         """Whether the rows are constraints."""
-        return bool(np.isinf(self.c.flat[0]))
+        return self.c.item(0) == np.inf
+
+    @cached_property
+    def sign(self) -> Vector:
+        """The first column of A. It is a copy, which is quicker to read and keeps no A alive."""
+        return self.A[:, 0].copy()
 
     def row_sizes(self, sizes: Vector) -> Vector:
         """Return |A| times a vector. Such sums of sizes bound rounding errors."""
@@ -74,12 +79,16 @@ class HingeProgram:
         """Return the program that charges this cost for slack, and has no other limit on it."""
         c = self.c.copy()
         c[self.losses] = cost
-        return replace(self, c=c, budget=None)
+        priced = replace(self, c=c, budget=None)
+        # What has been worked out from A and h holds at any cost.
+        vars(priced).update(_latest=self._latest, _abs_A=self._abs_A, sign=self.sign)
+        return priced
 
     def take(self, rows: Indices) -> HingeProgram:
         """Return the program that has only these rows, which must be in order."""
         kept = int(np.count_nonzero(rows >= self.losses.stop))
-        return replace(self, A=self.A[rows], h=self.h[rows], c=self.c[rows], constraints=kept)
+        A = self.A.take(rows, axis=0)
+        return replace(self, A=A, h=self.h[rows], c=self.c[rows], constraints=kept)
 
     def with_constraints(self, A: Matrix, h: Vector) -> HingeProgram:
         """Return the program that also asks for Aθ ≥ h, where θ starts with β₀ itself."""

@@ -116,7 +116,7 @@ def solve_hinge(
         centre=units.centre,
         f_at_centre=float(units.level + units.residual * theta[0]),
         beta0_room=units.residual * (up - down) / 2,
-        sign=program.A[:, 0].copy(),  # A view would keep all of A alive.
+        sign=program.sign,
         alpha=alpha * units.cost / units.row,
         residual=program.residual(theta) * units.residual * units.row,
         cost=cost * units.cost,

@@ -52,12 +52,11 @@ def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tupl
 
     A row with α > 0 may not go outside the margin, and a row with α < c may not go inside.
     """
-    sign = program.A[:, 0]
-    to_margin = program.residual(theta) / np.where(sign != 0, sign, 1.0)
-    loaded, spare = (alpha > 0) & (sign != 0), (alpha < program.c) & (sign != 0)
-    rises = sign > 0
-    down = np.where((rises & spare) | (~rises & loaded), to_margin, -np.inf).max(axis=-1)
-    up = np.where((rises & loaded) | (~rises & spare), to_margin, np.inf).min(axis=-1)
+    sign = program.sign
+    loaded, spare, rises, falls = alpha > 0, alpha < program.c, sign > 0, sign < 0
+    to_margin = program.residual(theta) / (sign + (sign == 0))
+    down = np.where((rises & spare) | (falls & loaded), to_margin, -np.inf).max(axis=-1)
+    up = np.where((rises & loaded) | (falls & spare), to_margin, np.inf).min(axis=-1)
     has_room = (-np.inf < down) & (down < up) & (up < np.inf)
     return np.where(has_room, down, 0.0), np.where(has_room, up, 0.0)
 
@@ -82,9 +81,10 @@ def cost_range(program: HingeProgram, theta: Vector) -> tuple[float, float]:
         return cost, cost
     keep = singular > DEPENDENT * singular[0]
     U, singular, Vt = U[:, keep], singular[keep], Vt[keep]
-    inside = (residual > 0) @ program.A
+    is_inside = (residual > 0).astype(float)
+    inside = is_inside @ program.A
     leftover = inside - Vt.T @ (Vt @ inside)
-    if np.abs(leftover).max() > 8 * ROUNDING * program.column_sizes(residual > 0).max():
+    if np.abs(leftover).max() > 8 * ROUNDING * program.column_sizes(is_inside).max():
         return cost, cost
 
     per_unit, fixed = (U @ (Vt @ part / singular) for part in (penalty, inside))
