@@ -121,5 +121,5 @@ def _fit(scene: Scene, position: int, fit: ClassifierFit) -> dict[str, Any]:
 
 
 def _numbers(values: np.ndarray) -> list[float | None]:
-    """Shorten the numbers. JSON has no NaN, which is the α of a row that cannot be read."""
-    return [float(f"{value:.4g}") if math.isfinite(value) else None for value in values.tolist()]
+    """List the numbers. JSON has no NaN, which is the α of a row that cannot be read."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]

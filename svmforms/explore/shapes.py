@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -28,9 +30,9 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
     def region(low: float, high: float) -> str:
         pieces = cast("tuple[list[Matrix], list[Indices]]", contours.filled(low, high))
         return _outline(
-            ring
+            corners[start:end]
             for corners, starts in zip(*pieces, strict=True)
-            for ring in np.split(corners, starts[1:-1])
+            for start, end in pairwise(starts.tolist())
         )
 
     shapes = {"negative": region(-np.inf, 0), "positive": region(0, np.inf)}
@@ -46,25 +48,32 @@ def shapes_of(fit: ClassifierFit, frame: Frame) -> dict[str, str]:
 
 
 def _on_grid(fit: ClassifierFit, frame: Frame) -> tuple[Matrix, Matrix, Matrix]:
-    def over(low: Vector, high: Vector) -> tuple[Matrix, Matrix, Matrix]:
+    def over(low: Vector | float, high: Vector | float) -> tuple[Matrix, Matrix, Matrix]:
         # Contours interpolate linearly, so four corners give a straight line exactly.
-        u, v = np.meshgrid(*np.linspace(low, high, 2 if fit.is_straight else STEPS).T)
+        places = low + (high - low) * _unit_grid(2 if fit.is_straight else STEPS)
         with np.errstate(all="ignore"):
-            f = fit.decision_function(frame.values(np.column_stack([u.ravel(), v.ravel()])))
-        return u, v, f.reshape(u.shape)
+            f = fit.decision_function(frame.values(places.reshape(-1, 2)))
+        return places[..., 0], places[..., 1], f.reshape(places.shape[:2])
 
     try:
-        return over(np.zeros(2), np.ones(2))
+        return over(0.0, 1.0)
     except InputError:  # The user's basis, such as a logarithm, is not defined out to the frame.
         places = frame.places(fit.data.features.values)
         return over(places.min(axis=0), places.max(axis=0))
 
 
+@cache
+def _unit_grid(steps: int) -> Matrix:
+    """Return a square table of places, which covers a panel."""
+    return np.dstack(np.meshgrid(*[np.linspace(0, 1, steps)] * 2))
+
+
 def _slack_segments(fit: ClassifierFit, frame: Frame) -> Matrix:
     """Join each point that has slack to its own margin, by the shortest way."""
-    data, chosen = fit.data, fit.slack > 0
+    data, slack = fit.data, fit.slack
+    chosen = slack > 0
     slope = fit.beta / data.x_scaling.sd * frame.size
-    shortfall = (fit.slack * data.y * (fit.level or 1))[chosen]
+    shortfall = (slack * data.y * (fit.level or 1))[chosen]
     start = frame.places(data.features.values[chosen])
     # A browser drops a line that ends far outside the picture, and 2 is beyond any corner.
     length = np.clip(shortfall / np.hypot(*slope), -2, 2)

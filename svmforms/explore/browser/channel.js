@@ -22,6 +22,11 @@ class Channel {
     return [...this.#sent.flatMap((request) => request.gestures), ...this.#waiting];
   }
 
+  // Whether the latest reply came quickly.
+  get isBrisk() {
+    return this.#room > 1;
+  }
+
   open() {
     this.#flush();
   }

@@ -1,12 +1,14 @@
 // The whole explorer: it sends the user's gestures to Python, and draws the replies.
 
 const SILENCE = "The kernel has not answered. It may be busy; if it has stopped, run this cell.";
+const LINGER = 50; // milliseconds, for which a dragged point may wait to be drawn with its next fit
 
 class Explorer {
   hand = new Hand(this);
   active = 0; // the panel that has the focus, and whose numbers the readout gives
   warning = "";
   #frame = 0;
+  #lingering = 0;
   #closing = new AbortController();
 
   constructor(model, element) {
@@ -24,6 +26,7 @@ class Explorer {
 
   close() {
     cancelAnimationFrame(this.#frame);
+    clearTimeout(this.#lingering);
     this.#closing.abort();
     this.channel.close();
     this.root.remove();
@@ -31,7 +34,8 @@ class Explorer {
 
   send = (gesture) => {
     this.channel.send(gesture);
-    this.#redraw();
+    setAttributes(this.root, { "aria-busy": true });
+    this.#redraw({ mayWait: gesture.kind === "move" });
   };
 
   warn(warning) {
@@ -101,7 +105,7 @@ class Explorer {
       panel.plot.addEventListener(name, (event) => {
         this.active = position;
         handle(event);
-        this.#redraw();
+        this.#redraw({ mayWait: name === "pointermove" });
       });
     }
   }
@@ -111,9 +115,16 @@ class Explorer {
     return this.channel.unanswered.findLast(isAbout);
   }
 
-  #redraw() {
+  // A frame that only moves the dragged point would take the processor from a fit that is all but
+  // ready. Where the fits are slow, the point goes ahead by itself.
+  #redraw({ mayWait } = {}) {
+    if (mayWait && this.hand.drag && this.channel.isBrisk) {
+      this.#lingering ||= setTimeout(() => this.#redraw(), LINGER);
+      return;
+    }
     this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+      clearTimeout(this.#lingering);
+      this.#frame = this.#lingering = 0;
       this.#draw();
     });
   }
@@ -149,7 +160,9 @@ function readout({ axes, places, panels }, { cursor, row, tool }, position) {
   const { fit } = panels[position];
   const point = `Row ${row}: ${inUnits(axes, places[row])}`;
   if (!fit) return point;
-  const [f, slack, alpha] = [fit.f, fit.slack, fit.alpha].map((column) => column[row] ?? "unknown");
+  const [f, slack, alpha] = [fit.f, fit.slack, fit.alpha].map((column) =>
+    column[row] === null ? "unknown" : Number(column[row].toPrecision(4)),
+  );
   return `${point}; f = ${f}, slack = ${slack}, α = ${alpha} (${fit.roles[row]})`;
 }
 
