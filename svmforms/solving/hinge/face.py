@@ -31,10 +31,8 @@ class Face:
         self.rows = program.A[self.on]
         self.basic, self.other = _choose_basic(self.rows, program.q, side[m:].nonzero()[0])
         self.square = self.rows[:, self.basic]
-        self._factors = lapack.dgetrf(self.square) if len(self.on) else None
-        self.inverse = self._solve(np.eye(len(self.on)))
         #: To stay on the face, θ[basic] moves by −coupling @ (the move of θ[other]).
-        self.coupling = self._solve(self.rows[:, self.other])
+        self._factors, self.inverse, self.coupling = _factor(self.square, self.rows[:, self.other])
 
         self.alpha = np.where(side[:m] > 0, program.c, 0.0)
         #: Minus the gradient of the linear terms.
@@ -90,18 +88,17 @@ class Face:
             alpha += self._solve(needed[self.basic] - alpha @ self.square, transposed=True)
         size = self.program.q * np.abs(theta) + self.pull_size + np.abs(alpha) @ np.abs(self.rows)
         alpha_size = size[self.basic] @ np.abs(self.inverse)
+        if len(self.pinned) == 0:
+            return alpha, ROUNDING * alpha_size
         pinned = (needed - alpha @ self.rows)[self.pinned]
         pinned_size = (size + alpha_size @ np.abs(self.rows))[self.pinned]
         return np.concatenate([alpha, pinned]), ROUNDING * np.concatenate([alpha_size, pinned_size])
 
-    def _solve(self, right: Matrix, transposed: bool = False) -> Matrix:
+    def _solve(self, right: Vector, transposed: bool = False) -> Vector:
         """Divide by the square part of the rows on the margin, which has been factored once."""
-        if self._factors is None or right.size == 0:
+        if not self._factors:
             return right
-        factors, order, is_singular = self._factors
-        if is_singular:
-            raise np.linalg.LinAlgError("The rows on the margin are not independent.")
-        return lapack.dgetrs(factors, order, right, trans=int(transposed))[0]
+        return lapack.dgetrs(*self._factors, right, trans=int(transposed))[0]
 
     def _divide(self, vector: Vector) -> Vector:
         """Divide by the Hessian on the face, diag(q) + couplingᵀ diag(q) coupling.
@@ -118,6 +115,18 @@ class Face:
         else:
             solved = scaled - _over_one_plus(N @ N.T, N @ scaled) @ N
         return solved / other_root
+
+
+def _factor(square: Matrix, right: Matrix) -> tuple[list[np.ndarray], Matrix, Matrix]:
+    """Return a matrix's LU factors, its inverse, and `right` divided by it."""
+    k = len(square)
+    if k == 0:
+        return [], square, right
+    # dgetrs would wake all of OpenBLAS's threads for a matrix, however small. dgesv does not.
+    *factors, solved, is_singular = lapack.dgesv(square, np.concatenate([np.eye(k), right], axis=1))
+    if is_singular:
+        raise np.linalg.LinAlgError("The rows on the margin are not independent.")
+    return factors, solved[:, :k], solved[:, k:]
 
 
 def _over_one_plus(matrix: Matrix, vector: Vector) -> Vector:
