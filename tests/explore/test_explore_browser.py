@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 
 import numpy as np
 import pytest
@@ -102,7 +103,12 @@ def test_the_panels_say_when_separation_and_the_budget_fail_and_names_stay_text(
 def test_a_slow_kernel_dims_the_fits_and_gets_only_the_latest_position(five):
     five.python(f"[exec({STALLING!r}, globals()), explorer.on_msg(listen)]")
     (five.folder / "stall").touch()
+    pointer = five.pixel([3, 0])
     five.hold([4, 2], [3, 0], steps=20)
+    time.sleep(0.5)  # This is before the fits dim, and no fit has come to be drawn with the point.
+    halo = five.boxes(".halo")[0]
+    centre = halo["x"] + halo["width"] / 2, halo["y"] + halo["height"] / 2
+    assert centre == pytest.approx(pointer, abs=2)
     five.browser.up()
     five.wait_for(".stale")
     (five.folder / "stall").unlink()
