@@ -52,10 +52,9 @@ class Declarations:
                 model = replace(model, edge=self._edge(values), overshoot=None, equivalents=None)
         if model is None and reading.obstacle == NO_F and reading.kind in (CLASSIFIER, REGRESSOR):
             model = _by_the_usual_names(solution, reading)
-        reason = solution.certificate.reason or self._loose_constraint(solution, reading)
-        return replace(
-            solution, model=model, certificate=replace(solution.certificate, reason=reason)
-        )
+        if solution.certificate.ok and (reason := self._loose_constraint(solution, reading)):
+            solution = replace(solution, certificate=replace(solution.certificate, reason=reason))
+        return solution if model is solution.model else replace(solution, model=model)
 
     def _edge(self, values: Variables) -> float:
         edge = self.edge(values) if callable(self.edge) else self.edge

@@ -22,8 +22,8 @@ from svmforms.results.kkt import Line
 from svmforms.solving.audit import audit
 from svmforms.solving.handover import labels_of, names_of
 
-#: A matrix with fewer entries takes under 160 kB, which is not worth the time to let go of.
-MANY_ENTRIES = 20_000
+#: A matrix with fewer entries takes under 80 kB, which is not worth the time to let go of.
+MANY_ENTRIES = 10_000
 
 
 class KeptProblem:

@@ -58,7 +58,8 @@ def read_features(X: Any) -> Features:
         )
     require_room(*table.shape)
     own = column_names(X)
-    _check_names(own or ())
+    if own:
+        _check_names(own)
     index = row_index(X)
 
     def place(row: int, column: int) -> str:

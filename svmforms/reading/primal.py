@@ -179,6 +179,8 @@ def _without_further_limits(found: Comparisons, n: int) -> Comparisons:
         return found
     row, _, _, is_own = found.entries
     has_slack = np.bincount(found.use[row[is_own]], minlength=found.use[-1] + 1) > 0
+    if has_slack.all():
+        return found
     is_loss = has_slack[found.use] | (found.number < 0)
     return found.take(is_loss) if np.bincount(found.point[is_loss], minlength=n).all() else found
 

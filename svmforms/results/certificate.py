@@ -59,7 +59,7 @@ def judge(gap: float, breaches: Mapping[str, float]) -> Certificate:
     return Certificate(float(gap), float(np.array([*breaches.values()]).max()), reason)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def relative(error: np.ndarray | float, size: np.ndarray | float) -> float:
     """Return the largest of |error| / size, where no error counts as 0 whatever its size."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return float(np.asarray(np.abs(error) / np.maximum(size, TINY)).max(initial=0))
+    return float((np.abs(error) / np.maximum(size, TINY)).max(initial=0))

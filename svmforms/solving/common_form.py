@@ -15,7 +15,7 @@ from svmforms.inputs.targets import CLASSIFIER
 from svmforms.reading.dual import Dual
 from svmforms.reading.primal import Primal
 from svmforms.reading.read import Reading
-from svmforms.results.certificate import TOLERANCE, judge
+from svmforms.results.certificate import TOLERANCE, Certificate, judge
 from svmforms.results.functions import Hyperplane
 from svmforms.results.solution import Equivalents, Solution
 from svmforms.solving.backend import CVXPY, STRUCTURED, Attempt
@@ -65,7 +65,7 @@ def solve_reduced(
         )
     if reduction.is_relaxation and not _whole_range_is_allowed(reading, reduction, solved):
         raise Mismatch
-    certificate = replace(verdict, reason=certificate.reason)
+    certificate = Certificate(verdict.gap, verdict.residual, certificate.reason)
 
     plane = _plane(reading, reduction, solved, x, stretch)
     pull = stretch * reduction.pulls(solved, len(reading.y))

@@ -34,9 +34,10 @@ class Conditions:
         self.multipliers = np.where(is_tight, allowed, 0.0)
         for rows, magnitudes in zip(outline.rows, self._magnitudes, strict=True):
             own = self.multipliers[rows.numbers]
-            if own.any():
+            sizes = np.abs(own)
+            if total := sizes.sum():
                 # Every row carries a typical one's share of the rounding.
-                self._add(rows.affine, -own, magnitudes, np.abs(own) + np.abs(own).sum() / len(own))
+                self._add(rows.affine, -own, magnitudes, sizes + total / len(own))
         misvalued = [self._add_term(term) for term in reversed(outline.curves)]
         self._add_definitions()
         self._add_bounds(is_tight)

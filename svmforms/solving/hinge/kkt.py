@@ -71,10 +71,9 @@ def measure(
         """Sum primal minus dual from its non-negative parts, so that nothing cancels."""
         unpaid = alpha if program.hard else cost - alpha
         rows = np.vecdot(np.abs(np.where(residual > 0, unpaid, alpha)), np.abs(residual))
-        curved = program.q > 0
-        coordinates = error[..., curved] ** 2 @ (0.5 / program.q[curved])
-        flat = np.vecdot(error[..., ~curved], np.abs(theta[..., ~curved]))
-        return (rows + coordinates + flat + unspent) / np.maximum(objective, TINY)
+        # A coordinate's part is error² / 2q, or error · |θ| if it has no curvature.
+        per_error = np.divide(error, 2 * program.q, out=np.abs(theta), where=program.q > 0)
+        return (rows + np.vecdot(error, per_error) + unspent) / np.maximum(objective, TINY)
 
     # A huge cost or a tiny margin magnifies rounding itself past the tolerance. Only then are
     # errors within their own rounding counted as zero.

@@ -139,5 +139,7 @@ def _finish(
     cost = program.c[face.on]
     alpha = face.alpha.copy()
     alpha[face.on] = np.where(value <= error, 0.0, np.where(value >= cost - error, cost, value))
-    negligible = np.abs(theta) <= ROUNDING * np.abs(theta).max()
-    return Polished(np.where((program.w > 0) & negligible, 0.0, theta), alpha, face, converged)
+    if program.w.any():
+        negligible = np.abs(theta) <= ROUNDING * np.abs(theta).max()
+        theta = np.where((program.w > 0) & negligible, 0.0, theta)
+    return Polished(theta, alpha, face, converged)

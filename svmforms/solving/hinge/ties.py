@@ -25,7 +25,7 @@ def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
     α instead, holding at its bound any that breaks one. If that fails, the polish's α stands.
     """
     theta, alpha = polished.theta, polished.alpha
-    free = np.flatnonzero(program.residual(theta) == 0)
+    (free,) = (program.residual(theta) == 0).nonzero()
     if len(free) <= len(polished.face.on):
         return alpha
     columns = np.flatnonzero((program.w == 0) | (theta != 0))
@@ -53,7 +53,10 @@ def intercept_range(program: HingeProgram, theta: Vector, alpha: Vector) -> tupl
     A row with α > 0 may not go outside the margin, and a row with α < c may not go inside.
     """
     sign = program.sign
-    loaded, spare, rises, falls = alpha > 0, alpha < program.c, sign > 0, sign < 0
+    loaded, spare = alpha > 0, alpha < program.c
+    if alpha.ndim == 1 and sign[loaded & spare].any():  # A row with both holds it still.
+        return np.zeros(()), np.zeros(())
+    rises, falls = sign > 0, sign < 0
     to_margin = program.residual(theta) / (sign + (sign == 0))
     down = np.where((rises & spare) | (falls & loaded), to_margin, -np.inf).max(axis=-1)
     up = np.where((rises & loaded) | (falls & spare), to_margin, np.inf).min(axis=-1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.arrays import Indices, Matrix, Vector
 from svmforms.reading.matching import common_value
 from svmforms.reading.outline import Rows
 from svmforms.reading.primal import Primal
@@ -57,30 +57,16 @@ class Constraints:
 
 def constraints_of(form: Primal, margin: tuple[int, float] | None, ball: int | None) -> Constraints:
     """Sort out every row that is no comparison. `ball` is the row of ‖β‖ ≤ R, if it is in use."""
-    outline, p = form.outline, form.slopes.height
+    p = form.slopes.height
     found = Constraints(np.zeros((0, p + 1)))
-    # Each entry of x that is in θ has its place there, and is this multiple of what is there.
-    place, multiple = np.full(outline.size, -1), np.zeros(outline.size)
-    place[form.slopes.columns[:, 0]] = np.arange(1, p + 1)
-    multiple[form.slopes.columns[:, 0]] = 1 / form.slopes.weights[:, 0]
-    place[form.intercept.columns], multiple[form.intercept.columns] = 0, 1 / form.intercept.weights
     if form.intercept.is_numbers:
         require(form.signs is None)
         found.add(np.eye(1, p + 1), np.zeros(1), [-1], is_equality=True)
+    bounding = _further_bounds(form, margin, ball)
+    if not (form.other_rows or bounding):
+        return found
 
-    # A bound at 0 on a slack is part of its hinge, and one on M holds by itself.
-    bounds = outline.bounds
-    is_floor = (bounds.limit * np.sign(bounds.weight) <= 0) & ~bounds.is_equality
-    is_harmless = np.zeros(outline.size + 1)
-    is_harmless[form.slack] = 1.0
-    if margin:
-        is_harmless[margin[0]] = margin[1]
-    is_settled = is_floor & (is_harmless[bounds.column] * bounds.weight > 0) | (bounds.row == ball)
-    is_open = np.zeros(outline.height + 1, bool)
-    is_open[bounds.row[~is_settled]] = True
-    is_open[form.comparisons.number] = False
-    bounding = [rows for rows in outline.rows if is_open[rows.numbers].any()]
-
+    place, multiple = _places_in_theta(form)
     for rows in [*form.other_rows, *bounding]:
         row, column, weight = rows.affine.entries()
         height, constant = rows.affine.height, rows.affine.constant
@@ -98,6 +84,35 @@ def constraints_of(form: Primal, margin: tuple[int, float] | None, ball: int | N
         elif found.budget is not None or not _read_budget(found, form, rows, margin):
             found.leaves_some_out = True
     return found
+
+
+def _further_bounds(form: Primal, margin: tuple[int, float] | None, ball: int | None) -> list[Rows]:
+    """List the bounds, but for those that the common form has already.
+
+    A bound at 0 on a slack is part of its hinge, and one on M holds by itself.
+    """
+    outline, bounds = form.outline, form.outline.bounds
+    is_floor = (bounds.limit * np.sign(bounds.weight) <= 0) & ~bounds.is_equality
+    is_harmless = np.zeros(outline.size + 1)
+    is_harmless[form.slack] = 1.0
+    if margin:
+        is_harmless[margin[0]] = margin[1]
+    is_settled = is_floor & (is_harmless[bounds.column] * bounds.weight > 0)
+    if ball is not None:
+        is_settled |= bounds.row == ball
+    is_open = np.zeros(outline.height + 1, bool)
+    is_open[bounds.row[~is_settled]] = True
+    is_open[form.comparisons.number] = False
+    return [rows for rows in outline.rows if rows.is_bound and is_open[rows.numbers].any()]
+
+
+def _places_in_theta(form: Primal) -> tuple[Indices, Vector]:
+    """Return each entry of x's place in θ, or −1, and what multiple it is of what is there."""
+    place, multiple = np.full(form.outline.size, -1), np.zeros(form.outline.size)
+    place[form.slopes.columns[:, 0]] = np.arange(1, form.slopes.height + 1)
+    multiple[form.slopes.columns[:, 0]] = 1 / form.slopes.weights[:, 0]
+    place[form.intercept.columns], multiple[form.intercept.columns] = 0, 1 / form.intercept.weights
+    return place, multiple
 
 
 def _read_budget(

@@ -91,6 +91,8 @@ class PrimalReduction(Reduction):
 
     def pins_the_intercept(self, solution: HingeSolution) -> bool:
         """Say whether a constraint holds β₀ at a number, or there is no β₀ at all."""
+        if not self.has_constraints:
+            return False
         tight = self.constraints.A[solution.residual[len(self.order) :] == 0]
         return any(row[0] and not row[1:].any() for row in tight)
 
