@@ -37,5 +37,5 @@ def svr(X: Matrix, y: Vector, *, epsilon: NonNegative, lam: Positive) -> cp.Prob
     beta0 = cp.Variable(name="beta0")
     beta = cp.Variable(X.shape[1], name="beta")
     loss = cp.sum(cp.pos(cp.abs(y - beta0 - X @ beta) - epsilon))
-    penalty = 0.5 * cp.sum_squares(beta)
-    return cp.Problem(cp.Minimize(loss + lam * penalty))
+    penalty = lam / 2 * cp.sum_squares(beta)
+    return cp.Problem(cp.Minimize(loss + penalty))
