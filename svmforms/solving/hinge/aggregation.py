@@ -63,7 +63,8 @@ def aggregate(program: HingeProgram, tolerance: float) -> Rough:
         residual = program.h - program.A @ rough.theta
         inside = centroids.h > centroids.A @ rough.theta
         noise = max(100 * tolerance, TOLERANCE) * min(np.abs(rough.theta).max(), 1)
-        alone = np.flatnonzero((1.0 - 2 * inside)[cluster] * residual > noise)
+        wrong_side = np.where(inside, -1.0, 1.0)  # the sign of a residual that leaves its cluster
+        alone = np.flatnonzero(wrong_side[cluster] * residual > noise)
         if len(alone) <= (doubtful // 20 if tolerance >= SAMPLE_TOLERANCE else 0):
             break
         cluster = cluster.copy()

@@ -45,7 +45,7 @@ def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     # A − sign · centreᵀ, in one pass.
     A = dger(-1.0, np.append(0.0, centre), sign, a=program.A.T, overwrite_a=program.is_disposable).T
     # As C falls, f tends to the best constant, and only their tiny difference holds the answer.
-    level = _best_constant(program, sign)
+    level = _best_constant(program)
     h = program.h - sign * level
 
     residual = float(_typical_size(np.abs(h[losses]).sum() / losses.stop))
@@ -71,9 +71,9 @@ def condition(program: HingeProgram) -> tuple[HingeProgram, Units]:
     return conditioned, units
 
 
-def _best_constant(program: HingeProgram, sign: Vector) -> float:
+def _best_constant(program: HingeProgram) -> float:
     """Return the intercept that is best when β = 0: a weighted quantile of the rows' kinks."""
-    sign, weight = sign[program.losses], program.c[program.losses]
+    sign, weight = program.sign[program.losses], program.c[program.losses]
     kinks = program.h[program.losses] * sign
     if weight.min() == weight.max():  # Then there is no need to sort them.
         position = max(int(np.count_nonzero(sign > 0)) - 1, 0)

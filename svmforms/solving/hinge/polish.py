@@ -84,7 +84,8 @@ def _descend(program: HingeProgram, theta: Vector) -> Polished:
         worst = _worst_breach(face, *multipliers)
         if worst is None:
             return _finish(face, theta, multipliers, converged=True)
-        kink, side[kink] = worst
+        kink, wanted = worst
+        side[kink] = wanted
         search.release(kink)
         face = Face(program, side)
     return _finish(face, theta, face.multipliers(theta), converged=False)

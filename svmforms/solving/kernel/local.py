@@ -30,7 +30,7 @@ def stationary_point(program: HingeProgram, kernel: TrainedKernel) -> HingeSolut
             "With an indefinite kernel and C = inf the dual can grow without limit. "
             'Choose a finite C, or indefinite="clip".'
         )
-    sign = program.A[:, 0]
+    sign = program.sign
     point = np.arange(len(sign)) % len(kernel.X)
     Q = np.outer(sign, sign) * kernel.spectrum.K[np.ix_(point, point)]
     concave = program.A[:, 1:] @ program.A[:, 1:].T - Q
@@ -61,7 +61,7 @@ def stationary_point(program: HingeProgram, kernel: TrainedKernel) -> HingeSolut
 
 def _limit(Q: Matrix, program: HingeProgram, alpha: Vector) -> Vector:
     """Solve the true KKT equations for the free α. Keep that if it is feasible and no worse."""
-    sign, free = program.A[:, 0], (alpha > 0) & (alpha < program.c)
+    sign, free = program.sign, (alpha > 0) & (alpha < program.c)
     system = np.block([[Q[np.ix_(free, free)], sign[free, None]], [sign[free], 0]])
     move = np.linalg.lstsq(system, np.append((program.h - Q @ alpha)[free], 0))[0][:-1]
     limit = alpha.copy()

@@ -20,7 +20,7 @@ class Multipliers:
 
     def __init__(self, program: HingeProgram, kernel: BlockKernel, total: float = 0.0) -> None:
         self.program, self.kernel, self.total = program, kernel, total
-        self.sign = program.A[:, 0]
+        self.sign = program.sign
         self.point = np.arange(len(self.sign)) % len(kernel.X)  # In regression each has two rows.
         self.alpha, self.g = np.zeros((2, len(self.sign)))
         self.intercept = self.lift = 0.0
