@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from svmforms import bases, datasets, kernels
-from svmforms.builder.decorators import classifier, detector, multiclassifier, regressor
+from svmforms.builder.decorators import classifier, detector, dual_of, multiclassifier, regressor
 from svmforms.builder.duals.derivation import Derivation
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import (
@@ -95,6 +95,7 @@ __all__ = [
     "cross_validate",
     "datasets",
     "detector",
+    "dual_of",
     "explore",
     "grading",
     "hard_margin",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, overload
@@ -10,7 +11,9 @@ from typing import Any, overload
 import cvxpy as cp
 
 from svmforms.builder.declarations import Declarations
-from svmforms.builder.definition import BY_LOSS, Definition
+from svmforms.builder.definition import BY_LOSS, Definition, definition_of
+from svmforms.builder.duals.definition import DualDefinition
+from svmforms.builder.duals.origin import Origin
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.inputs.arrays import Matrix, Vector
@@ -230,6 +233,38 @@ def multiclassifier(
     """
     decorate = _decorator(MULTICLASSIFIER, statement, why, _checked(f, margin, relaxes))
     return decorate if function is None else decorate(function)
+
+
+def dual_of(builder: Builder) -> Builder:
+    """Make a builder whose problem is the derived dual of another's.
+
+    It goes wherever a builder does, so a homework can ask for the dual of any primal.
+
+    Parameters
+    ----------
+    builder : callable
+        A built-in builder, or your own.
+
+    Returns
+    -------
+    callable
+        Takes what `builder` takes, and returns ``builder(...).dual()``.
+
+    Examples
+    --------
+    >>> dual = sf.dual_of(sf.soft_margin)
+    >>> dual([0, 1, 3], [-1, 1, 1], C=5).solve().variables["alpha"]
+    array([2., 2., 0.])
+    """
+    definition = DualDefinition.of(Origin(definition_of(builder)))
+
+    def build(*args: Any, **kwargs: Any) -> Formulation:
+        return builder(*args, **kwargs).dual()
+
+    build.__name__ = definition.name
+    build.__doc__ = f"The derived dual of {builder.__name__}, which takes the same arguments."
+    vars(build).update(__signature__=inspect.signature(builder), definition=definition)
+    return build
 
 
 def by_loss(*, statement: str, why: str) -> Callable[[Function], Builder]:

@@ -85,6 +85,10 @@ class Definition:
         """The function, as one of X and y, whether or not it takes a y."""
         return partial(_without_y, self.function) if self.kind == DETECTOR else self.function
 
+    def for_task(self, task: Task) -> Definition:
+        """Return the definition, with whatever only a call can settle."""
+        return self
+
     def run(self, task: Task) -> Run:
         """Build the problem."""
         return task.run()

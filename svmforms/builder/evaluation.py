@@ -15,10 +15,17 @@ from svmforms.builder.run import Task
 from svmforms.errors import InputError, SVMFormsError, WithheldError
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.gram_matrix import GramProducts
+from svmforms.inputs.targets import CLASSIFIER, DETECTOR, MULTICLASSIFIER, REGRESSOR
 from svmforms.reading.dual import Dual
 from svmforms.reading.form import Form, Proposal, Reading
 from svmforms.reading.outline import Outline
-from svmforms.results.candidate import Candidate, ClassifierCandidate, RegressorCandidate
+from svmforms.results.candidate import (
+    Candidate,
+    ClassifierCandidate,
+    DetectorCandidate,
+    JointCandidate,
+    RegressorCandidate,
+)
 from svmforms.results.certificate import TOLERANCE, Certificate
 from svmforms.results.fit import Fit
 from svmforms.results.solution import Solution
@@ -32,6 +39,13 @@ from svmforms.solving.reduction import Reduction, reduce
 
 #: A solver's own answer meets its constraints this well, so a candidate need do no better.
 FEASIBLE = 1e-6
+
+CANDIDATES: dict[str, type[Candidate]] = {
+    CLASSIFIER: ClassifierCandidate,
+    REGRESSOR: RegressorCandidate,
+    DETECTOR: DetectorCandidate,
+    MULTICLASSIFIER: JointCandidate,
+}
 
 
 @dataclass(frozen=True)
@@ -55,9 +69,9 @@ class Evaluator:
     ) -> Candidate:
         """Return the candidate that an estimator, or else these numbers, stand for."""
         if estimator is None:
-            proposal = proposals.from_numbers(self.task.data, beta0, beta, alpha)
+            proposal = proposals.from_numbers(self.optimum, self.reading, beta0, beta, alpha)
         else:
-            proposal = proposals.from_estimator(estimator, self.task.data, self.reading)
+            proposal = proposals.from_estimator(estimator, self.optimum, self.reading)
         return self._candidate(proposal)
 
     @cached_property
@@ -114,11 +128,11 @@ class Evaluator:
             for constraint, (label, value) in pairs
             if constraint.id in has_rows and not np.isnan(value).any()  # A cone has no rows.
         }
-        if task.classify and model.length > 0 and form.allows_no_slack:
+        if task.data.kind == CLASSIFIER and model.length > 0 and form.allows_no_slack:
             members["margin"] = max(0.0, float(np.min(form.y * model.f(reading.X)))) / model.length
         if proposal.dual_coef is not None and not proposal.is_on_the_usual_scale:
             members["scales"] = self._scales()
-        kind: Any = ClassifierCandidate if task.classify else RegressorCandidate
+        kind = CANDIDATES[task.data.kind]
         return kind(**members, feasible=residual <= FEASIBLE, gap=gap, breach=breach)
 
     def _scales(self) -> str:
@@ -180,8 +194,8 @@ def progress_of(evaluator: Evaluator, iterates: Any, name: str) -> Progress:
             error.args = (f"The iterate at position {position} of {name!r}: {error}",)
             raise
         if proposal is not None and len(distinct) < 2:
-            vector = proposal.dual_coef if proposal.beta is None else proposal.beta
-            distinct.add(np.asarray(vector).tobytes())
+            given = proposal.beta, proposal.dual_coef, proposal.centre
+            distinct.add(next(each for each in given if each is not None).tobytes())
     if not measures:
         raise InputError(
             f"{name!r} has no iterates. Append one at each step. If it is a generator that has "
@@ -195,13 +209,14 @@ def progress_of(evaluator: Evaluator, iterates: Any, name: str) -> Progress:
 def _read(evaluator: Evaluator, iterate: Any) -> Proposal | None:
     """Tell a pair from an α, and check it. Return None if it has diverged."""
     data = evaluator.task.data
-    n, p = data.X.shape
+    (n, p), columns = data.X.shape, proposals.columns_of(data)
     beta0 = beta = alpha = None
     if _is_a_pair(iterate, n, p):
         beta0, beta = iterate
-        if _size(beta) == 1 and _size(beta0) == p and np.ndim(beta0) > np.ndim(beta):
+        is_swapped = (_size(beta0), _size(beta)) == (p * columns, columns)
+        if is_swapped and np.ndim(beta0) > np.ndim(beta):
             raise InputError("It looks like (beta, beta0). Put the intercept first: (beta0, beta).")
-    elif _size(iterate) == n:
+    elif _size(iterate) == n * columns:
         alpha = iterate
     else:
         raise InputError(
@@ -210,7 +225,7 @@ def _read(evaluator: Evaluator, iterate: Any) -> Proposal | None:
         )
     if any(_has_diverged(part) for part in (beta0, beta, alpha) if part is not None):
         return None
-    return proposals.from_numbers(data, beta0, beta, alpha)
+    return proposals.from_numbers(evaluator.optimum, evaluator.reading, beta0, beta, alpha)
 
 
 def _is_a_pair(iterate: Any, n: int, p: int) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 from svmforms.builder import proposals, showing, source
 from svmforms.builder.definition import Definition
-from svmforms.builder.duals.definition import DualDefinition, dual_of
+from svmforms.builder.duals.definition import DualDefinition, derive
 from svmforms.builder.duals.derivation import Derivation, derivation_of
 from svmforms.builder.duals.origin import Origin
 from svmforms.builder.editing import Edit, Variables, copy_of, refuse_namesakes, unsolved_copy
@@ -29,7 +29,7 @@ from svmforms.errors import (
     TooLargeError,
 )
 from svmforms.inputs.arrays import Matrix, Vector
-from svmforms.inputs.targets import DETECTOR, MULTICLASSIFIER
+from svmforms.inputs.targets import DETECTOR
 from svmforms.reading.atoms import has_stand_in
 from svmforms.reading.form import Reading
 from svmforms.reading.notation import Display
@@ -59,9 +59,9 @@ class Formulation:
     def __init__(
         self, definition: Definition, task: Task, run: Run | None = None, added: int = 0
     ) -> None:
-        self.definition = definition
+        self.definition = definition.for_task(task)
         self.task = task
-        self.run = run or definition.run(task)
+        self.run = run or self.definition.run(task)
         self.added = added  # how many of the constraints came from subject_to
         #: The problem with all its matrices, once there is one.
         self._problem = None if has_stand_in(self.run.problem) else self.run.problem
@@ -146,10 +146,11 @@ class Formulation:
         estimator : optional
             A fitted scikit-learn estimator, such as ``SVC``, in place of the numbers. Or the fit
             of another formulation on the same data.
-        beta0 : float, optional
-            The intercept. By default the best one.
+        beta0 : float or array-like, optional
+            The intercept, or one for each class of a joint problem. By default the best.
         beta : array-like, optional
-            The coefficients, on the scale of `X`.
+            The coefficients, on the scale of `X`. A joint problem has a column of them for each
+            class, and a ball has its centre.
         alpha : array-like, optional
             In place of `beta`, a multiplier for each point. In regression it is signed.
 
@@ -247,7 +248,7 @@ class Formulation:
         array([2., 2., 0.])
         """
         origin, primal = self._as_a_primal()
-        return Formulation(*dual_of(origin, primal, self.task, kernel, indefinite))
+        return Formulation(*derive(origin, primal, self.task, kernel, indefinite))
 
     def lagrangian(self) -> Derivation:
         """Show how the dual is derived, step by step.
@@ -356,11 +357,6 @@ class Formulation:
 
     def evaluator(self) -> Evaluator:
         """Solve once, to measure any number of candidates. This is for svmforms' own packages."""
-        if self.task.data.kind in (DETECTOR, MULTICLASSIFIER):
-            raise InputError(
-                f"A candidate can be measured only in a two-class or a regression problem, and "
-                f"{self.name} is neither. Compare its objective with that of form.solve()."
-            )
         # A copy is solved, so that `problem` keeps what it holds.
         twin = Formulation(self.definition, self.task, copy_of(self.run), self.added)
         optimum = twin.solve_quietly(Backend(method=FASTEST))

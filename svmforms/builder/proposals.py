@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from svmforms.errors import InputError
+from svmforms.errors import InputError, WithheldError
 from svmforms.inputs import listing
 from svmforms.inputs.arrays import Matrix, Vector, ranges
 from svmforms.inputs.dataset import Dataset
-from svmforms.reading.form import Proposal, Reading
+from svmforms.inputs.targets import CLASSIFIER, DETECTOR, MULTICLASSIFIER
+from svmforms.reading.ball import Ball
+from svmforms.reading.form import FOR_A_BALL, NO_INTERCEPT, Proposal, Reading
+from svmforms.reading.joint import Joint
 from svmforms.results.fit import Fit
+from svmforms.results.functions import Distance, Hyperplanes, KernelBall
+from svmforms.results.joint import JointFit
 
 #: An estimator's f is the one that its coefficients give, if they agree to this share. That
 #: leaves room for one that works in single precision.
@@ -21,28 +27,54 @@ SAME_F = 1e-5
 USAGE = "Pass beta0= and beta=, or alpha=, or a fitted estimator."
 
 
-def from_numbers(data: Dataset, beta0: Any, beta: Any, alpha: Any) -> Proposal:
+def from_numbers(optimum: Fit, reading: Reading, beta0: Any, beta: Any, alpha: Any) -> Proposal:
     """Check a student's own numbers."""
     if (beta is None) == (alpha is None):
         raise InputError(f"evaluate needs one of beta and alpha. {USAGE}")
+    data = optimum.data
+    (n, p), columns = data.X.shape, columns_of(data)
+    if data.kind == MULTICLASSIFIER:
+        intercepts = None if beta0 is None else _numbers("beta0", beta0, columns, "class")
+        if alpha is None:
+            return _of_many_classes(
+                reading, intercepts, _table("beta", beta, p, columns, "feature")
+            )
+        dual_coef = _table("alpha", alpha, n, columns, "point")
+        return _of_many_classes(reading, intercepts, reading.X.T @ dual_coef, dual_coef)
     intercept = None if beta0 is None else float(_numbers("beta0", beta0, 1, "fit")[0])
     if alpha is None:
-        return Proposal(intercept, beta=_numbers("beta", beta, data.X.shape[1], "feature"))
-    signs = 1.0 if data.classes is None else data.y
-    return Proposal(intercept, dual_coef=signs * _numbers("alpha", alpha, len(data.y), "point"))
+        proposal = Proposal(intercept, beta=_numbers("beta", beta, p, "feature"))
+    else:
+        signs = 1.0 if data.classes is None else data.y
+        proposal = Proposal(intercept, dual_coef=signs * _numbers("alpha", alpha, n, "point"))
+    return _as_a_centre(proposal, optimum, reading) if isinstance(reading.form, Ball) else proposal
 
 
-def from_estimator(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
-    """Read a fitted estimator by what it does on the training rows."""
+def columns_of(data: Dataset) -> int:
+    """Count the functions f: one for each class in a joint problem, and otherwise one."""
+    return int(data.y.max()) + 1 if data.kind == MULTICLASSIFIER else 1
+
+
+def from_estimator(estimator: Any, optimum: Fit, reading: Reading) -> Proposal:
+    """Read a fitted estimator, or another problem's fit, by what it does on the training rows."""
+    data = optimum.data
     if isinstance(estimator, Fit):
-        return _from_a_fit(estimator, data, reading)
-    function = getattr(estimator, "decision_function" if reading.classify else "predict", None)
-    if function is None:
-        raise InputError(
-            f"A {type(estimator).__name__} is no fitted estimator of this kind. {USAGE}"
-        )
+        _require_the_same_data(estimator, data)
+    if isinstance(reading.form, Ball):
+        return _as_a_centre(_from_a_ball(estimator), optimum, reading)
+    if _is_a_ball(optimum):
+        return _from_a_ball(estimator)
+    if data.kind == MULTICLASSIFIER:
+        return _from_many_classes(estimator, optimum, reading)
+    read = _from_a_fit if isinstance(estimator, Fit) else _from_one_function
+    proposal = read(estimator, data, reading)
+    return _on_the_scale_of(optimum, proposal) if data.kind == DETECTOR else proposal
+
+
+def _from_one_function(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
+    function = _function_of(estimator, "decision_function" if reading.classify else "predict")
     is_raw = _takes_the_users_units(estimator, data)
-    sign = _orientation(estimator, data) if reading.classify else 1.0
+    sign = _orientation(estimator, data) if data.kind == CLASSIFIER else 1.0
     rows = data.features.values if is_raw else data.X
     f = sign * _call(function, estimator, rows)
     if is_raw and not reading.classify:
@@ -67,11 +99,6 @@ def from_estimator(estimator: Any, data: Dataset, reading: Reading) -> Proposal:
 
 def _from_a_fit(fit: Fit, data: Dataset, reading: Reading) -> Proposal:
     """Take the answer to another formulation, with its margins put at ±1."""
-    if not (np.array_equal(fit.data.X, data.X) and np.array_equal(fit.data.y, data.y)):
-        raise InputError(
-            "That fit is on other data, or has other units or another positive class. "
-            "Build both problems alike, or put them side by side with sf.compare."
-        )
     level = getattr(fit, "level", 1.0) or 1.0
     beta = fit.beta / level if hasattr(fit, "beta") else None
     dual_coef = fit.alpha * (1.0 if data.classes is None else data.y) / level
@@ -82,6 +109,107 @@ def _from_a_fit(fit: Fit, data: Dataset, reading: Reading) -> Proposal:
         g = np.full(len(dual_coef), np.nan) if beta is None else data.X @ beta
     _require_the_same(fit.f(data.X) / level, fit.beta0 / level + g, "has another kind of f")
     return Proposal(fit.beta0 / level, beta, known, is_on_the_usual_scale=True)
+
+
+def _from_many_classes(estimator: Any, optimum: Any, reading: Reading) -> Proposal:
+    """Take a linear f for each class. Another problem's are scaled to this one's margin."""
+    data = optimum.data
+    if isinstance(estimator, JointFit) and isinstance(estimator.f, Hyperplanes):
+        factor = getattr(optimum, "level", 1.0) / getattr(estimator, "level", 1.0)
+        return _of_many_classes(reading, factor * estimator.f.beta0, factor * estimator.beta)
+    function = _function_of(estimator, "decision_function")
+    theirs, count = np.ravel(getattr(estimator, "classes_", [])).tolist(), columns_of(data)
+    if theirs not in (data.classes.tolist(), list(range(count))):
+        raise _other_classes(theirs, data.classes.tolist())
+    is_raw = _takes_the_users_units(estimator, data)
+    rows = data.features.values if is_raw else data.X
+    f, on_steps = (_call(function, estimator, each, count) for each in (rows, _steps(rows)))
+    planes = [_plane(f[:, k], data, on_steps[:, k], rows, is_raw) for k in range(count)]
+    beta0, beta = (np.transpose(each) for each in zip(*planes, strict=True))
+    _require_the_same(f, beta0 + data.X @ beta, "is not linear in the features")
+    return _of_many_classes(reading, beta0, beta)
+
+
+def _of_many_classes(
+    reading: Reading, beta0: Vector | None, beta: Matrix, dual_coef: Matrix | None = None
+) -> Proposal:
+    """Refuse intercepts that a joint problem has no variable for. Only their differences count."""
+    form = reading.form
+    assert isinstance(form, Joint)
+    if beta0 is not None and form.intercepts is None:
+        size = np.abs(beta0 + reading.X @ beta).max()
+        if np.ptp(beta0 - form.offsets) > SAME_F * size:
+            raise InputError(NO_INTERCEPT)
+    return Proposal(beta0, beta.ravel(), dual_coef)
+
+
+def _is_a_ball(fit: Any) -> bool:
+    return isinstance(fit, Fit) and not fit.withheld and isinstance(fit.f, Distance | KernelBall)
+
+
+def _as_a_centre(proposal: Proposal, optimum: Fit, reading: Reading) -> Proposal:
+    """Take β for a ball's centre, or else the mean of the points with the weights α."""
+    if not _is_a_ball(optimum):
+        raise WithheldError(
+            f"A candidate cannot be put into {optimum.name}, as its f cannot be read: "
+            f"{reading.obstacle}."
+        )
+    centre, weights = proposal.beta, proposal.dual_coef
+    if centre is None and weights is not None and weights.sum() > 0:
+        centre = weights @ reading.X / weights.sum()
+    if centre is None or proposal.beta0 is not None:
+        raise InputError(FOR_A_BALL)
+    return Proposal(None, dual_coef=weights, centre=centre, is_on_the_usual_scale=True)
+
+
+def _from_a_ball(fit: Any) -> Proposal:
+    if not _is_a_ball(fit):
+        raise InputError(f"That {type(fit).__name__} is no ball. {FOR_A_BALL}")
+    weights = None if np.isnan(fit.alpha).any() else fit.alpha / fit.alpha.sum()
+    return Proposal(None, getattr(fit.f, "centre", None), weights, is_on_the_usual_scale=True)
+
+
+def _on_the_scale_of(optimum: Fit, proposal: Proposal) -> Proposal:
+    """Rescale a detector's f, which no margin fixes: scikit-learn's is νn times `one_class`'s.
+
+    It gets the optimum's Σα, or the optimum's ‖β‖ where either has no α.
+    """
+    beta, dual_coef = proposal.beta, proposal.dual_coef
+    if dual_coef is not None and not np.isnan(optimum.alpha).any():
+        factor = optimum.alpha.sum() / (dual_coef.sum() or 1.0)
+    else:
+        factor = optimum.length / (float(np.linalg.norm(0 if beta is None else beta)) or 1.0)
+    beta, dual_coef = (None if each is None else factor * each for each in (beta, dual_coef))
+    return replace(proposal, beta0=factor * proposal.beta0, beta=beta, dual_coef=dual_coef)
+
+
+def _require_the_same_data(fit: Fit, data: Dataset) -> None:
+    if not (np.array_equal(fit.data.X, data.X) and np.array_equal(fit.data.y, data.y)):
+        raise InputError(
+            "That fit is on other data, or has other units or another positive class. "
+            "Build both problems alike, or put them side by side with sf.compare."
+        )
+
+
+def _function_of(estimator: Any, name: str) -> Any:
+    if not hasattr(estimator, name):
+        raise InputError(
+            f"A {type(estimator).__name__} is no fitted estimator of this kind. {USAGE}"
+        )
+    return getattr(estimator, name)
+
+
+def _table(name: str, given: Any, rows: int, classes: int, each: str) -> Matrix:
+    """Return a table with a column for each class. Unless it is square, it may be transposed."""
+    values, shape = _numbers(name, given, rows * classes, f"{each} and class"), np.shape(given)
+    if shape == (rows, classes) or rows == 1:
+        return values.reshape(rows, classes)
+    if shape != (classes, rows):
+        raise InputError(
+            f"{name} has the shape {shape}. Pass a table of {rows} by {classes}: a row for each "
+            f"{each}, and a column for each class."
+        )
+    return values.reshape(shape).T
 
 
 def _numbers(name: str, given: Any, size: int, each: str) -> Vector:
@@ -126,7 +254,11 @@ def _orientation(estimator: Any, data: Dataset) -> float:
         return 1.0 if theirs == ours else -1.0
     if theirs == [-1, 1]:  # It was fitted to form.y.
         return 1.0
-    raise InputError(
+    raise _other_classes(theirs, ours)
+
+
+def _other_classes(theirs: list[Any], ours: list[Any]) -> InputError:
+    return InputError(
         f"The estimator's classes are {listing(theirs) or 'unknown'}, and this problem's are "
         f"{listing(ours)}. Fit it to the same y first."
     )
@@ -157,17 +289,21 @@ def _dual_coef(estimator: Any, rows: Matrix) -> Vector | None:
         return None
     if not np.allclose(vectors, rows[support], rtol=SAME_F / 10, atol=0):
         return None
-    return np.bincount(support, weights.ravel(), len(rows)).astype(float)
+    return np.bincount(support, np.atleast_2d(weights)[0], len(rows)).astype(float)
 
 
-def _call(function: Any, estimator: Any, rows: Matrix) -> Vector:
+def _call(function: Any, estimator: Any, rows: Matrix, classes: int = 0) -> Vector:
+    """Return f on these rows, with a column for each of any classes."""
     table: Any = rows.copy()
     if hasattr(estimator, "feature_names_in_"):
         import pandas as pd
 
         table = pd.DataFrame(table, columns=estimator.feature_names_in_)
     try:
-        return np.asarray(function(table), dtype=float).reshape(len(rows))
+        f = np.asarray(function(table), dtype=float)
+        if classes == 2 and f.ndim == 1:  # scikit-learn gives only the difference of two.
+            return np.outer(f, [-0.5, 0.5])
+        return f.reshape((len(rows), classes) if classes else len(rows))
     except (ValueError, AttributeError) as error:
         raise InputError(f"The estimator failed: {error} Fit it to the same data first.") from error
 

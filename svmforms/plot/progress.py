@@ -51,7 +51,8 @@ def convergence(
     iterates : dict, or iterable
         For each algorithm's name, its iterates in order: a list, a generator or a 2-D array.
         Each is a pair ``(beta0, beta)`` or an α, on the scale of ``form.X``. A β₀ of None
-        stands for the best one. One algorithm needs no dict.
+        stands for the best one. In a joint problem each has a column for each class, as in
+        `Formulation.evaluate`. One algorithm needs no dict.
     ax : Axes, optional
         Where to draw. By default a new figure.
 
@@ -76,7 +77,7 @@ def convergence(
     """
     if not isinstance(form, Formulation):
         raise InputError(
-            f"Got a {type(form).__name__} where a two-class or regression problem is needed. "
+            f"Got a {type(form).__name__} where one problem is needed. "
             "Pass it first, and unsolved, as in convergence(sf.soft_margin(X, y, C=1), iterates)."
         )
     named = iterates if isinstance(iterates, Mapping) else {"iterates": iterates}

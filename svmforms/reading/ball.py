@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cvxpy as cp
 import numpy as np
 
+from svmforms.errors import WithheldError
 from svmforms.inputs.arrays import Indices, Matrix, Vector
 from svmforms.reading.affine import NOT_GIVEN, TWO_CANDIDATES, Unreadable, require
-from svmforms.reading.form import Form, Optimum, Reading, stated_multipliers
+from svmforms.reading.form import Form, Optimum, Proposal, Reading, stated_multipliers
 from svmforms.reading.outline import Outline, Rows
 from svmforms.results.certificate import Certificate
 from svmforms.results.functions import Distance
@@ -43,6 +45,27 @@ class Ball(Form):
         dual_coef = weight * stated_multipliers(self.outline, optimum)[rows]
         f = Distance(centre, reach, power)
         return Model(f, np.nan, np.nan, dual_coef, 0.0), optimum.certificate
+
+    def place(
+        self, reading: Reading, proposal: Proposal, length: float
+    ) -> tuple[Vector, list[cp.Constraint]]:
+        """Put a candidate's centre into x."""
+        if proposal.centre is None:
+            return super().place(reading, proposal, length)
+        arguments = [each for term in self.outline.curves for each in term.arguments]
+        places = [place for place in self.outline.places if len(place) == len(proposal.centre)]
+        centres = [place for place in places if any(each.mentions(place) for each in arguments)]
+        if len(centres) != 1:
+            raise WithheldError("No one variable is known to be the centre. Write ‖x − centre‖.")
+        x = np.full(self.outline.size, np.nan)
+        x[centres[0]] = proposal.centre
+        return x, []
+
+    def candidate(self, reading: Reading, proposal: Proposal, x: Vector, length: float) -> Model:
+        """Return the ball round the candidate's centre."""
+        unknown = np.full(self.outline.height, np.nan)
+        model, _ = self.model(reading, Optimum(x, unknown, Certificate(np.nan, np.nan, "")))
+        return model if proposal.dual_coef is None else replace(model, dual_coef=proposal.dual_coef)
 
 
 def _balls(outline: Outline, X: Matrix, x: Vector) -> Iterator[_Found]:

@@ -21,6 +21,7 @@ from svmforms.reading.affine import TWO_CANDIDATES, Affine, Unreadable
 from svmforms.reading.comparisons import are_close, common_value
 from svmforms.reading.form import (
     DUAL,
+    FOR_A_BALL,
     NO_INTERCEPT,
     Form,
     Optimum,
@@ -203,6 +204,8 @@ class Dual(Form):
     def candidate(self, reading: Reading, proposal: Proposal, x: Vector, length: float) -> Model:
         """Return the f that a candidate's α stands for."""
         assert proposal.dual_coef is not None
+        if reading.kind == DETECTOR:
+            return self._candidate_of_one_class(reading, x, proposal.beta0)
         if proposal.is_on_the_usual_scale and not any(
             total.unsigned for total in self.totals if not self.classify
         ):
@@ -323,19 +326,35 @@ class Dual(Form):
         certificate = replace(certificate, reason=doubt)
         if not self.on_length:
             return model_of(reading, plane, dual_coef, 0.0, certificate, radius)
+        return self._ball(reading, dual_coef, beta0), certificate
 
-        # The square of the radius, less ‖x − centre‖², is that f over the gain on each length.
-        kernel, dual_coef, beta0 = (
-            reading.kernel,
-            dual_coef / self.on_length,
-            beta0 / self.on_length,
-        )
+    def _ball(self, reading: Reading, dual_coef: Vector, beta0: float) -> Model:
+        """Return the square of the radius less ‖x − centre‖²: f over the gain on each length."""
+        kernel = reading.kernel
         assert kernel is not None
-        centre = dual_coef @ X / 2
-        f: Function = Distance(centre, beta0 + float(centre @ centre), 2)
-        if not kernel.is_linear:
+        dual_coef, beta0 = dual_coef / self.on_length, beta0 / self.on_length
+        if kernel.is_linear:
+            centre = dual_coef @ reading.X / 2
+            f: Function = Distance(centre, beta0 + float(centre @ centre), 2)
+        else:
             f = KernelBall(kernel_sum(kernel, dual_coef, beta0))
-        return Model(f, np.nan, np.nan, dual_coef / 2, 0.0), certificate
+        return Model(f, np.nan, np.nan, dual_coef / 2, 0.0)
+
+    def _candidate_of_one_class(self, reading: Reading, x: Vector, beta0: float | None) -> Model:
+        """Return a detector's f. The best β₀ leaves as much weight outside as α has in all."""
+        assert reading.kernel is not None
+        if self.on_length and beta0 is not None:
+            raise InputError(FOR_A_BALL)
+        dual_coef, g = self._without_intercept(x, reading.kernel)
+        g = g - self.on_length * reading.kernel.lengths[self.sides.point] ** 2
+        if beta0 is None and self.totals:
+            total = self.gram.dual_coef(x, len(self.y)).sum()
+            beta0 = -weighted_quantile(g, self.sides.most, total)
+        beta0 = -1.0 if beta0 is None else beta0  # With no total, the level is fixed at 1.
+        if self.on_length:
+            return self._ball(reading, dual_coef, beta0)
+        f, length = candidate_function(reading, None, dual_coef, beta0)
+        return Model(f, beta0, length, dual_coef, 0.0)
 
     def _ranges_of_f(self, x: Vector, f: Vector, edge: float) -> list[tuple[float, float]]:
         """Return the range by which f may rise on the upward sides, and fall on the others.
@@ -383,8 +402,24 @@ class Dual(Form):
         size = np.abs(x[self.gram.column]).sum()
         for total in self.totals:
             if self.gain == 0 and total.constant and total.unsigned and size:
-                return -total.constant / (total.unsigned * size)
+                is_one_class = self.y.min() > 0  # Then Σαy and Σα are the same sum.
+                return -total.constant / ((total.unsigned + is_one_class * total.signed) * size)
         return self.gain / (2 * self.cost * self.gram.scale)
+
+    def _without_intercept(self, x: Vector, kernel: TrainedKernel) -> tuple[Vector, Vector]:
+        """Return a candidate's dual coefficients, and its f less β₀ on each side."""
+        sides, gain = self.sides, self.gain or 1.0
+        dual_coef = self.cost * self.gram.curvature(x) * self.gram.dual_coef(x, len(self.y)) / gain
+        if not self.own_terms:
+            return dual_coef, kernel.times(dual_coef)[sides.point]
+        if others := set(self.own_terms) - {"abs", *SQUARES}:
+            raise InputError(
+                f"With its {min(others)} term, this dual's α does not give a candidate's f. "
+                "Evaluate β in the primal instead."
+            )
+        # A ridge on α moves each point's edge by that point's own slack.
+        gradient = self.outline.gradient_of_the_squares(x)
+        return dual_coef, sides.sign * sides.coefficients(gradient) / gain
 
     def _best_edges(
         self, x: Vector, kernel: TrainedKernel, beta0: float | None
@@ -393,22 +428,7 @@ class Dual(Form):
 
         They are those that make the primal's loss least. At the optimum they are the fit's own.
         """
-        sides = self.sides
-        dual_coef = (
-            self.cost
-            * self.gram.curvature(x)
-            * self.gram.dual_coef(x, len(self.y))
-            / (self.gain or 1.0)
-        )
-        g = kernel.times(dual_coef)[sides.point]
-        if self.own_terms:  # A ridge on α moves each point's edge by that point's own slack.
-            if others := set(self.own_terms) - {"abs", *SQUARES}:
-                raise InputError(
-                    f"With its {min(others)} term, this dual's α does not give a candidate's f. "
-                    "Evaluate β in the primal instead."
-                )
-            gradient = self.outline.gradient_of_the_squares(x)
-            g = sides.sign * sides.coefficients(gradient) / (self.gain or 1.0)
+        sides, (dual_coef, g) = self.sides, self._without_intercept(x, kernel)
         aim = 0.0 if self.has_margin else self.y[sides.point]
         edge = 1.0 if self.has_margin else self.charge / self.gain
 

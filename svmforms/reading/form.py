@@ -26,6 +26,10 @@ from svmforms.results.functions import Function, Hyperplane, KernelSum, MappedHy
 from svmforms.results.solution import Model
 
 NO_INTERCEPT = "This problem has no intercept. Leave beta0= out, or fit without one."
+FOR_A_BALL = (
+    "A ball has no β₀, and its radius is set at its best. Pass its centre as beta=, or weights "
+    "that add up to 1 as alpha=."
+)
 
 #: The names of the forms. A kernel's primal has f = β₀ + Kα.
 PRIMAL, KERNEL_PRIMAL, DUAL, JOINT, UNREAD = "primal", "kernel primal", "dual", "joint", "unread"
@@ -102,10 +106,11 @@ class Proposal:
     """A candidate's f: by its slopes, by its dual coefficients, or by both."""
 
     beta0: Any  # a number, one for each class, or None for the best one
-    beta: Vector | None = None
+    beta: Vector | None = None  # row by row, if there are many classes
     dual_coef: Vector | None = None  # αᵢyᵢ for a classifier, and αᵢ for a regressor
     #: Whether it has its margins at f = ±1, whatever the scale of the problem's own variables.
     is_on_the_usual_scale: bool = False
+    centre: Vector | None = None  # of a ball
 
 
 @dataclass(frozen=True, eq=False)

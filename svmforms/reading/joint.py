@@ -97,6 +97,12 @@ class Joint(Form):
             x[self.intercepts] = self.sign * (proposal.beta0 - self.offsets)
         return x, equations
 
+    def candidate(self, reading: Reading, proposal: Proposal, x: Vector, length: float) -> Model:
+        """Return the f of each class, which the variables hold."""
+        f, unknown = Hyperplanes(*self.planes(x)), np.full(self.rows.shape, np.nan)
+        dual_coef = unknown if proposal.dual_coef is None else proposal.dual_coef
+        return Model(f, np.nan, float(np.linalg.norm(f.beta)), dual_coef, self.level)
+
     @property
     def intercept_sign(self) -> int:
         """The sign of the intercepts in f."""

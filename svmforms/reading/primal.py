@@ -90,11 +90,13 @@ class Primal(Form):
         """Put a candidate's β₀ and β into x. A sum of variables gets an equation instead."""
         beta0, fixed = proposal.beta0, self.intercept.constant[0]
         slopes, factor = self._slopes_of(reading, proposal, length)
+        level = self._level_within_f(reading, np.zeros(self.outline.size))
+        fixed -= level
         if self.intercept.is_numbers and beta0 is not None and not np.isclose(beta0, fixed, atol=0):
             raise InputError(f"This problem fixes β₀ at {fixed:.6g}." if fixed else NO_INTERCEPT)
         known = [(self.slopes, factor * slopes)]
         if beta0 is not None and not self.intercept.is_numbers:
-            known.append((self.intercept, factor * np.ravel(beta0)))
+            known.append((self.intercept, factor * np.ravel(beta0) + level))
         x, equations = np.full(self.outline.size, np.nan), []
         for part, values in known:
             if part.is_one_entry:
@@ -106,11 +108,16 @@ class Primal(Form):
     def candidate(self, reading: Reading, proposal: Proposal, x: Vector, length: float) -> Model:
         """Return the candidate's f, on this problem's scale."""
         slopes, factor = self._slopes_of(reading, proposal, length)
-        beta0, edge, given = float(self.intercept.at(x)[0]), self.edge(x), proposal.dual_coef
+        level, edge, given = self._level_within_f(reading, x), self.edge(x), proposal.dual_coef
+        beta0 = float(self.intercept.at(x)[0]) - level
         dual_coef = np.full(len(self.y), np.nan) if given is None else factor * given
         beta = factor * slopes if self.signs is None else None
         f, length = candidate_function(reading, beta, dual_coef, beta0)
-        return Model(f, beta0, length, dual_coef, None if edge is None else max(edge, 0.0))
+        return Model(f, beta0, length, dual_coef, None if edge is None else max(edge - level, 0.0))
+
+    def _level_within_f(self, reading: Reading, x: Vector) -> float:
+        """Return the level that a detector compares xᵀβ with, which its f subtracts; or else 0."""
+        return (self.edge(x) or 0.0) if reading.kind == DETECTOR else 0.0
 
     def implied_multipliers(self, reading: Reading, x: Vector, model: Model) -> Vector:
         """Return the multipliers of the margins, which are a multiple of α."""
@@ -270,7 +277,7 @@ class Primal(Form):
             slopes = self.slopes.constant + dual_coef @ reading.X
         else:
             slopes = dual_coef * self.signs
-        if not (proposal.is_on_the_usual_scale and self.classify):
+        if not (proposal.is_on_the_usual_scale and reading.kind == CLASSIFIER):
             return slopes, 1.0
         if self.has_free_level and self.signs is None and slopes.any():
             return slopes, length / float(np.linalg.norm(slopes))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from svmforms.results.detector import DetectorFit
 from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
+from svmforms.results.joint import JointFit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,3 +52,13 @@ class ClassifierCandidate(Candidate, ClassifierFit):
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RegressorCandidate(Candidate, RegressorFit):
     """A candidate for a regression problem."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class DetectorCandidate(Candidate, DetectorFit):
+    """A candidate for a problem with no y."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class JointCandidate(Candidate, JointFit):
+    """A candidate for a joint problem of many classes."""

@@ -31,7 +31,8 @@ def minimize_over_free_variables(
     defined = {rows.defines for rows in outline.rows}
     pairs = list(zip(outline.variables, outline.places, strict=True))
     if any(np.isnan(x[place]).any() for _, place in pairs if place not in defined):
-        x = _solved(outline, x, given)
+        least = None if given else _with_the_least_slack(outline, x)
+        x = _solved(outline, x, given) if least is None else least
     for variable, value in zip(
         outline.variables, outline.values(outline.with_definitions(x)), strict=True
     ):
@@ -61,6 +62,31 @@ def breaches(outline: Outline, x: Vector) -> Iterator[tuple[float, float]]:
 
 def _largest(values: Vector) -> float:
     return float(np.abs(values[np.isfinite(values)]).max(initial=0))
+
+
+def _with_the_least_slack(outline: Outline, x: Vector) -> Vector | None:
+    """Return x with its slacks at their least, or None if anything else is open.
+
+    A slack has a cost, and otherwise only helps rows in which it is the one open entry.
+    """
+    is_open = np.isnan(x)
+    is_open[outline.places[-1].stop :] = False
+    if not (outline.costs[is_open] > 0).all():
+        return None
+    arguments = [each for term in outline.terms for each in term.arguments]
+    if any(each.magnitudes().varying(1.0 * is_open).any() for each in arguments):
+        return None
+    without, least = outline.completed(np.where(is_open, 0.0, x)), np.full(len(x), -np.inf)
+    for rows in outline.rows:
+        row, place = np.nonzero(is_open[rows.affine.columns] & (rows.affine.weights != 0))
+        weight = rows.affine.weights[row, place]
+        if any(is_open[block.columns].any() for block in rows.affine.blocks):
+            return None
+        if len(row) and (rows.is_equality or (weight < 0).any() or (np.diff(row) == 0).any()):
+            return None
+        needed = -rows.affine.at(without)[row] / weight
+        np.maximum.at(least, rows.affine.columns[row, place], needed)
+    return np.where(is_open, least, x) if np.isfinite(least[is_open]).all() else None
 
 
 def _solved(outline: Outline, x: Vector, given: Sequence[cp.Constraint]) -> Vector:

@@ -82,6 +82,16 @@ class DualDefinition(Definition):
         """The function, which always takes a y."""
         return self.function
 
+    def for_task(self, task: Task) -> DualDefinition:
+        """Say whether the primal classifies, which for `penalized` depends on the loss."""
+        origin = self.function.origin
+        is_known = origin.classify == task.classify
+        return self if is_known else self.of(replace(origin, classify=task.classify))
+
+    def task(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Task:
+        """Check a call as the primal's builder does. A dual is derived from every entry of X."""
+        return _with_any_zeros(super().task(args, kwargs))
+
     def run(self, task: Task) -> Run:
         """Build a primal, and derive its dual."""
         return self.derived(
@@ -117,11 +127,11 @@ class DualDefinition(Definition):
         return solve_and_recover(origin, posed, task, reading, solve, added)
 
 
-def dual_of(
+def derive(
     origin: Origin, primal: Run, task: Task, kernel: Any, indefinite: str
 ) -> tuple[Definition, Task, Run]:
     """Return the definition, the task and the problem of a primal's dual."""
-    task = replace(task, data=replace(task.data, X=np.asarray(task.data.X)))  # with any zeros
+    task = _with_any_zeros(task)
     if kernel is not None:
         if task.arguments.get("kernel") is not None:
             raise InputError(
@@ -137,3 +147,7 @@ def dual_of(
     definition = DualDefinition.of(replace(origin, with_the_trick=kernel is not None))
     task = replace(task, name=definition.name, function=definition.function)
     return definition, task, definition.derived(primal, task)
+
+
+def _with_any_zeros(task: Task) -> Task:
+    return replace(task, data=replace(task.data, X=np.asarray(task.data.X)))
