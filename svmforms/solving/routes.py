@@ -169,6 +169,12 @@ def by_convex_concave_steps(job: Job) -> Solution | Declined:
         return _checked(reading, job.structure, solved)
 
 
+def by_a_whole_path(job: Job) -> Solution | Declined:
+    """Polish and check the answer that a whole path has for this problem."""
+    near = job.backend.near
+    return NO_CONCERN if near is None or near.alpha is None else by_interior_point(job)
+
+
 def by_smo(job: Job) -> Solution | Declined:
     """Solve the common form's dual from the Gram matrix."""
     reading, reduction = job.reading, job.structured(job.structure)
@@ -279,6 +285,7 @@ class Route(NamedTuple):
 ACTIVE_SET, NEWTON = ", with an active-set polish", ", with a polish by Newton's method"
 ROUTES = [
     Route(by_convex_concave_steps, "the convex-concave procedure", ACTIVE_SET),
+    Route(by_a_whole_path, "following the whole path", ACTIVE_SET),
     Route(by_smo, "SMO", ACTIVE_SET),
     Route(by_interior_point, "the interior-point method", ACTIVE_SET),
     Route(by_newton, "Newton's method"),

@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 from scipy.optimize import linprog
 
 from svmforms.errors import BudgetError, NotSeparableError, SVMFormsError
-from svmforms.inputs.arrays import ROUNDING, Matrix, Vector
+from svmforms.inputs.arrays import ROUNDING, Indices, Matrix, Vector
 from svmforms.results.certificate import Certificate
 from svmforms.solving.hinge.interior import TIGHT, TIGHTEST, aggregate
 from svmforms.solving.hinge.polish import Polished, polish
@@ -47,6 +47,7 @@ class Start(NamedTuple):
     beta: Vector
     price: float = 1.0  # of slack, under a budget
     rho: float = 0.0  # in a ν-SVM
+    alpha: Vector | None = None  # from a whole path: the one to keep, if many α are optimal
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,14 @@ def solve_hinge(
         polished = polish(priced, polished.theta)
     cost = costs[0] if program.hard and costs is not None else float(priced.c[0])
 
-    alpha = share_multipliers(priced, polished)
-    theta, radii = polished.theta, []
-    for direction in _free_directions(program):
+    alpha, theta, radii = polished.alpha, polished.theta, []
+    (on,) = (priced.residual(theta) == 0).nonzero()
+    if len(on) > len(polished.face.on):
+        wanted = None if start is None or start.alpha is None else start.alpha * units.row
+        alpha = share_multipliers(priced, theta, alpha, on)
+        if wanted is not None:
+            alpha = _preferred(priced, theta, alpha, on, wanted / units.cost)
+    for direction in free_directions(program):
         rate = program.A @ direction if program.has_rho else None
         down, up = map(float, intercept_range(priced, theta, alpha, rate))
         theta = theta + (down + up) / 2 * direction
@@ -158,7 +164,7 @@ def solve_hinge(
     )
 
 
-def _free_directions(program: HingeProgram) -> Matrix:
+def free_directions(program: HingeProgram) -> Matrix:
     """Return the moves of θ that raise f by 1: at every point or, with ρ, on each side in turn."""
     if not program.has_rho:
         return np.eye(1, len(program.q))
@@ -352,16 +358,12 @@ DEPENDENT = 1e-13
 NOTHING = 1e-12
 
 
-def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
-    """Spread α evenly over the rows on the margin, so that equal rows are treated alike.
+def share_multipliers(program: HingeProgram, theta: Vector, alpha: Vector, free: Indices) -> Vector:
+    """Spread α evenly over these rows on the margin, so that equal rows are treated alike.
 
     With more such rows than equations, the polish has favoured a few of them. Take the shortest
     α instead, holding at its bound any that breaks one. If that fails, the polish's α stands.
     """
-    theta, alpha = polished.theta, polished.alpha
-    (free,) = (program.residual(theta) == 0).nonzero()
-    if len(free) <= len(polished.face.on):
-        return alpha
     columns = np.flatnonzero((program.w == 0) | (theta != 0))
     needed = alpha[free] @ program.A[free][:, columns]
     shared = alpha.copy()
@@ -379,6 +381,16 @@ def share_multipliers(program: HingeProgram, polished: Polished) -> Vector:
         free = free[~held]
     error, size = imbalance(program, theta, shared)
     return shared if np.all(error <= 8 * ROUNDING * size) else alpha
+
+
+def _preferred(
+    program: HingeProgram, theta: Vector, alpha: Vector, on: Indices, wanted: Vector
+) -> Vector:
+    """Give the rows on the margin the α that is wanted, if that is optimal too."""
+    other, cost = alpha.copy(), program.c[on]
+    other[on] = np.where(wanted[on] >= cost * (1 - ROUNDING), cost, wanted[on].clip(0))
+    error, size = imbalance(program, theta, other)
+    return other if np.all(error <= NOTHING * size) else alpha
 
 
 def intercept_range(
