@@ -13,7 +13,8 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 
 from svmforms.explore.panels import Result
 from svmforms.explore.scene import Scene
@@ -35,28 +36,43 @@ HIDE_LOST_WIDGET = """
 
 def still_of(scene: Scene, css_class: str) -> dict[str, str]:
     """Return a Jupyter output. A live explorer finds it by its CSS class, and hides it."""
-    png = base64.b64encode(_png(scene)).decode()
+    picture = _image(scene)
     titles = "; ".join(title_of(scene, position) for position in range(len(scene.panels)))
-    image = f'<img src="data:image/png;base64,{png}" alt="{html.escape(titles)}">'
+    image = f'<img src="data:image/png;base64,{_png(picture)}" alt="{html.escape(titles)}">'
     rule = f"<style>{HIDE_LOST_WIDGET.replace('STILL', css_class)}</style>"
     return {
         "text/html": f'<div class="{css_class}">{rule}{image}<p><em>{CAPTION}</em></p></div>',
-        "image/png": png,  # for viewers and exports that take no HTML
+        "image/png": _png(_captioned(picture)),  # for viewers and exports that take no HTML
         "text/plain": CAPTION,
     }
 
 
-def _png(scene: Scene) -> bytes:
+def _image(scene: Scene) -> Image.Image:
     # The default style has few enough colours for the palette below.
     with matplotlib.style.context("default"), class_order(scene.order):
         canvas = FigureCanvasAgg(_figure(scene))
         canvas.figure.draw_without_rendering()  # With fixed aspects, the layout takes two passes.
         canvas.draw()
-    image = Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    return Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+
+
+def _captioned(image: Image.Image) -> Image.Image:
+    """Write the caption under the picture, where no viewer can drop it."""
+    font = ImageFont.truetype(findfont("DejaVu Sans"), 13)
+    caption = textwrap.fill(CAPTION, image.width // 8)
+    taller = Image.new(
+        "RGB", (image.width, image.height + 18 * len(caption.splitlines()) + 8), "white"
+    )
+    taller.paste(image)
+    ImageDraw.Draw(taller).text((image.width / 2, image.height + 4), caption, "black", font, "ma")
+    return taller
+
+
+def _png(image: Image.Image) -> str:
     # A palette makes the file a third of the size, and it is saved with the notebook.
     file = io.BytesIO()
-    image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
-    return file.getvalue()
+    image.quantize(128, Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def _figure(scene: Scene) -> Figure:

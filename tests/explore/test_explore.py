@@ -345,6 +345,11 @@ def test_showing_it_gives_the_widget_and_a_small_still_picture(monkeypatch):
     for half in np.array_split(pixels.astype(int), 2, axis=1):  # Each has orange points.
         assert (half[..., 0] - half[..., 2] > 120).any()
     assert not plt.get_fignums()
+    # The bare picture has its caption in it, below the one that the HTML holds.
+    in_html = Image.open(
+        io.BytesIO(base64.b64decode(still["text/html"].split("base64,")[1].split('"')[0]))
+    )
+    assert pixels[in_html.height :].min() < 100
 
 
 @pytest.mark.parametrize(
