@@ -32,11 +32,14 @@ def program(*names):
 
 @contextlib.contextmanager
 def chromium():
+    """Start it with its scrollbars showing, as a user has them."""
     from playwright.sync_api import sync_playwright
 
     path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+        yield playwright.chromium.launch(
+            executable_path=path, args=QUIET_CHROMIUM, ignore_default_args=["--hide-scrollbars"]
+        )
 
 
 class Chromium:
