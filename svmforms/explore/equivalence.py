@@ -62,7 +62,7 @@ class Link:
         slider = self.sliders[name]
         # A kernel or a basis changes the conversion, so a panel follows one like itself if it can.
         pairs = [(source, own) for source in sources for own in slider.panels]
-        source, own = max(pairs, key=lambda pair: self._are_alike(pair, values))
+        source, own = max(pairs, key=lambda pair: self.are_alike(pair, values))
         value = setting_in(sources[source], slider.parameter)
         if slider.parameter in ("C", "lam") and (
             got := self._equivalents(own, {**values, name: value})
@@ -75,6 +75,7 @@ class Link:
     def _equivalents(self, position: int, values: Mapping[str, float]) -> Equivalents | None:
         return self.solve(position, settings_of(self.sliders, position, values)).equivalents
 
-    def _are_alike(self, pair: tuple[int, int], values: Mapping[str, float]) -> bool:
+    def are_alike(self, pair: tuple[int, int], values: Mapping[str, float]) -> bool:
+        """Say whether two panels have the same kernel and basis."""
         one, other = (self.panels[k].space(settings_of(self.sliders, k, values)) for k in pair)
         return one == other

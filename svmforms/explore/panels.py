@@ -32,6 +32,8 @@ class Result:
     fit: ClassifierFit | None = None
     headline: str = ""
     detail: str = ""
+    ends: tuple[float, ...] = ()  # of the range of L or ν, if the value was refused for it
+    lender: int | None = None  # the panel whose fit this is, if it is not its own
 
     @property
     def message(self) -> str:
@@ -119,7 +121,8 @@ def result_of(
         formulation = pose()
         fit = solve(formulation, near)
     except Exception as error:  # A student's builder may raise anything, in mid-drag.
-        return Result(formulation, None, *explain(error, settings))
+        ends = (error.lowest, error.highest) if isinstance(error, BudgetError) else ()
+        return Result(formulation, None, *explain(error, settings), ends=ends)
     if not fit.certificate.ok:
         reason = fit.certificate.reason
         return Result(formulation, fit, "Not certified", f"This may not be optimal: {reason}.")

@@ -102,15 +102,16 @@ def _panel(scene: Scene, position: int, result: Result) -> dict[str, Any]:
     if (fit := result.fit) is None:
         return panel
     try:
-        return panel | {"shapes": shapes_of(fit, scene.frame), "fit": _fit(scene, position, fit)}
+        notes = words.notes_on(scene, position, fit, result.lender)
+        return panel | {"shapes": shapes_of(fit, scene.frame), "fit": _fit(fit, notes)}
     except Exception as error:  # The user's kernel or basis may fail away from the points.
         return panel | {"headline": "Cannot be drawn", "detail": explain(error, {})[1]}
 
 
-def _fit(scene: Scene, position: int, fit: ClassifierFit) -> dict[str, Any]:
+def _fit(fit: ClassifierFit, notes: list[str]) -> dict[str, Any]:
     return {
         "summary": words.summary_of(fit),
-        "notes": words.notes_on(scene, position, fit),
+        "notes": notes,
         "straight": fit.is_straight,
         "roles": fit.roles.tolist(),
         "support": fit.support.tolist(),

@@ -77,8 +77,16 @@ class Scene:
         """Return what each panel shows now."""
         results = [self.sample.result(k, self.settings(k)) for k in range(len(self.panels))]
         leading = self.sliders[self.leader].panels if self.leader else ()
-        models = [results[k] for k in leading] or results
-        return [each if k in leading else matched(each, models) for k, each in enumerate(results)]
+        models = [k for k in leading if results[k].fit] or range(len(results))
+
+        def shown(position: int) -> Result:
+            nu = self.settings(position).get("nu")
+            if nu is None or position in leading:
+                return results[position]
+            alike = (k for k in models if self.link.are_alike((position, k), self.values))
+            return matched(results[position], nu, {k: results[k] for k in alike})
+
+        return [shown(position) for position in range(len(results))]
 
     def budgets(self) -> tuple[float, float]:
         """Return the range of L for a line. It starts at 0 exactly when one separates."""
@@ -114,7 +122,8 @@ class Scene:
 
     def reset(self) -> None:
         """Go back to the starting points and values."""
-        self.edit(self._start.points)
+        if self.points is not self._start.points:
+            self.edit(self._start.points)
         was_linked, self.leader = self.leader is not None, None
         self._start_sliders()
         self.set_linked(was_linked)

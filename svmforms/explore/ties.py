@@ -2,6 +2,9 @@
 
 When νn is an even whole number, β is unique but many ρ and β₀ are equally good, and `solve`
 returns the middle of them. The soft margin with that ν is one of them, though seldom the middle.
+
+At either end of its range, ν singles out no classifier at all, and `solve` refuses it. Yet every
+soft margin with a small enough C has the highest ν, and is one of the optima there.
 """
 
 from __future__ import annotations
@@ -19,17 +22,26 @@ from svmforms.reading.primal import Primal
 from svmforms.results.fit import ClassifierFit
 
 
-def matched(result: Result, others: list[Result]) -> Result:
-    """Return a ν-SVM's result, at the optimum that one of the other panels shows if any does."""
-    own, fit = result.equivalents, result.fit
-    if own is None or fit is None or "nu" not in fit.parameters:
-        return result
-    for other in others:
+def matched(result: Result, nu: float, others: dict[int, Result]) -> Result:
+    """Return a ν-SVM's result, at the optimum that another panel shows if any does.
+
+    Parameters
+    ----------
+    result, nu
+        What the ν-SVM gave by itself, and its slider's value.
+    others : dict
+        The results of the panels with the same kernel and basis, by position.
+    """
+    own = result.equivalents
+    for position, other in others.items():
         same = other.equivalents
-        if not (same and other.fit):
+        if not (same and other.fit) or other.headline:
             continue
-        if _agree(setting_in(own, "nu"), setting_in(same, "nu")) and not _agree(own.L, same.L):
+        its_nu = setting_in(same, "nu")
+        if own and _agree(setting_in(own, "nu"), its_nu) and not _agree(own.L, same.L):
             return replace(result, fit=_pinned(result, other.fit))
+        if _agree(nu, its_nu) and any(_agree(nu, end) for end in result.ends):
+            return Result(result.formulation, other.fit, lender=position)
     return result
 
 

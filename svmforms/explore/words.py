@@ -55,7 +55,7 @@ def summary_of(fit: ClassifierFit) -> str:
     return f"{margin_in_words(fit)}, {_counted(len(fit.support), 'support vector')}"
 
 
-def notes_on(scene: Scene, position: int, fit: ClassifierFit) -> list[str]:
+def notes_on(scene: Scene, position: int, fit: ClassifierFit, lender: int | None) -> list[str]:
     """Give the lines under a plot."""
     errors = _counted(int(np.sum(fit.roles == MISCLASSIFIED)), "error")
     notes = [f"total slack {_printed(fit.slack.sum())}, {errors}"]
@@ -64,8 +64,10 @@ def notes_on(scene: Scene, position: int, fit: ClassifierFit) -> list[str]:
             SYMBOLS.get(name, name): setting_in(fit.equivalents, name) for name in CONVERTIBLE
         }
         notes.append("same as " + ", ".join(f"{k} = {_printed(v)}" for k, v in values.items()))
-        if fit.equivalents.nu is None:
+        if fit.equivalents.nu is None and lender is None:
             notes.append("many other classifiers share this ν")
+    if lender is not None:
+        notes.append(f"many other classifiers share this ν: this is the fit of panel {lender + 1}")
     for name in sorted(scene.left_to_us):
         slider = scene.sliders[name]
         if position in slider.panels and scene.values[name] != slider.start:

@@ -71,6 +71,57 @@ def test_any_linked_slider_leads_and_the_panels_stay_one_classifier(name, values
     assert "panels 1, 2, 3 and 4 are the same classifier" in repr(explorer)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("data", [WINE, sf.datasets.overlapping(), sf.datasets.separable()])
+@pytest.mark.parametrize("leader", range(4), ids=NAMES.values())
+def test_a_linked_slider_swept_to_both_ends_leaves_no_follower_without_a_fit(data, leader):
+    explorer = sf.explore(*data, *FOUR_FORMS)
+    explorer.link()
+    slider = picture_of(explorer._scene)["sliders"][leader]
+    low, high = slider["usable"] or (0, np.inf)
+    usable = [stop for stop in slider["stops"] if low < stop < high]
+    ends = slider["stops"][0], slider["stops"][-1]
+    for value in sorted({*usable[::20], usable[-1], *ends}):
+        perform(explorer._scene, {"kind": "slide", "name": slider["name"], "value": value})
+        fits = explorer.fits
+        if fits[leader] is None:
+            assert value not in usable
+            fits = fits[:leader] + fits[leader + 1 :]
+        assert None not in fits, value
+        assert sf.compare(fits).same_classifier, value
+
+
+@pytest.mark.parametrize(("data", "L"), [(WINE, 67), (sf.datasets.overlapping(), 69.5)])
+def test_at_the_highest_nu_its_panel_shows_the_leaders_classifier_and_says_so(data, L):
+    explorer = sf.explore(*data, sf.slack_budget, sf.nu_svc)
+    explorer.link()
+    explorer.update(L=L)
+    assert explorer.messages == ("", "")
+    assert are_one(explorer.fits)
+    notes = picture_of(explorer._scene)["panels"][1]["fit"]["notes"]
+    assert notes[-1] == "many other classifiers share this ν: this is the fit of panel 1"
+
+
+def test_no_fit_is_lent_to_another_kernel_or_an_edited_problem_or_beyond_the_highest_nu():
+    X, y = sf.datasets.separable(12)
+    curved = sf.nu_svc_dual(X, y, nu=0.5, kernel=sf.kernels.rbf(1))
+    level = sf.nu_svc(X, y, nu=0.5).subject_to(lambda v: [v.beta[0] == 0])
+    explorer = sf.explore(X, y, sf.soft_margin, curved, level, C=1e-3)
+    explorer.link()
+    assert explorer.parameters["nu"] == 1
+    assert explorer.fits[0] not in explorer.fits[1:]
+
+    explorer = sf.explore(*WINE, sf.slack_budget, sf.nu_svc, L=67, nu=0.95)
+    assert explorer.messages[1].startswith("ν is too large")
+
+
+def test_a_reset_with_no_edits_leaves_nothing_to_undo():
+    explorer = sf.explore([[0, 0], [4, 0]], ["no", "yes"], sf.soft_margin)
+    explorer.update(C=3)
+    explorer.reset()
+    assert not picture_of(explorer._scene)["canUndo"]
+
+
 def test_the_last_slider_set_leads_and_unlinking_leaves_the_values_where_they_are():
     explorer = sf.explore(*WINE, sf.slack_budget, sf.soft_margin)
     explorer.update(L=20)
