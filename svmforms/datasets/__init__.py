@@ -12,9 +12,11 @@ from svmforms.datasets.simulated import (
     shell,
     xor,
 )
+from svmforms.datasets.tidy import by_hand
 
 __all__ = [
     "boston",
+    "by_hand",
     "clusters",
     "noisy_curve",
     "one_outlier",
