@@ -74,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _report("There is not enough memory for this. Use fewer rows or columns.")
         return 1
     except ModuleNotFoundError as error:
-        _report(f'{error}. In the clone, run: pip install ".[grading]"')
+        _report(f"{error}. Install svmforms again, with [grading] in the line that you used.")
         return 1
     except KeyboardInterrupt:
         return 130

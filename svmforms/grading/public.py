@@ -73,7 +73,7 @@ def _case(sent: dict[str, Any]) -> Case:
     def array(values: Any) -> Any:
         return None if values is None else np.array(values)
 
-    X, y, arguments = Call.from_json(sent.pop("call"))
+    X, y, arguments = Call.from_json(sent.pop("call"))[:3]
     arrays = {
         "optimum": Point(*map(array, sent["optimum"])),
         "restricted": array(sent["restricted"]),
