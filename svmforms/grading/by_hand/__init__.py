@@ -1,0 +1,1 @@
+"""Mark answers that were worked out with pencil and paper."""
