@@ -11,9 +11,11 @@ from svmforms.plot import style
 from svmforms.plot.levels import Straight, view_and_levels
 from svmforms.plot.novelty import draw_region
 from svmforms.plot.palette import class_tints
+from svmforms.plot.paper import draw_beta, draw_paper
 from svmforms.plot.points import draw_classes, draw_support, heading, margin_in_words
 from svmforms.plot.regions import draw_regions
 from svmforms.plot.style import Entries
+from svmforms.plot.view import view_of
 from svmforms.results.candidate import Candidate
 from svmforms.results.detector import DetectorFit
 from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
@@ -26,6 +28,7 @@ def boundary(
     *,
     ax: Axes | None = None,
     legend: bool = True,
+    annotate: bool = False,
 ) -> Axes:
     """Draw a classifier's hyperplane, margins, support vectors and slack.
 
@@ -45,6 +48,9 @@ def boundary(
         Where to draw. By default a new figure.
     legend : bool
         Whether to add the legend.
+    annotate : bool
+        Whether to draw on squared paper, with each point's number from 1, and with the arrow β if
+        the boundary is straight.
 
     Returns
     -------
@@ -63,6 +69,13 @@ def boundary(
         raise style.wrong_kind(solved)
     axes = style.new_axes(ax)
     entries = draw_sides(axes, solved)
+    if annotate and isinstance(solved, ClassifierFit | DetectorFit):
+        view, levels = view_and_levels(solved)
+        draw_paper(axes, view)
+        if isinstance(levels, Straight) and solved.is_straight and levels.slope.any():
+            draw_beta(axes, levels)
+    elif annotate:
+        draw_paper(axes, view_of(solved.data))
     if legend:
         style.panel_legend(axes, entries, beside=ax is None)
     return axes

@@ -11,6 +11,7 @@ from svmforms.formulations.hard_margin import hard_margin
 from svmforms.inputs.arrays import TableLike
 from svmforms.inputs.dataset import Dataset
 from svmforms.plot import style
+from svmforms.plot.paper import draw_paper
 from svmforms.plot.points import draw_classes
 from svmforms.plot.view import view_of
 from svmforms.results.fit import Fit
@@ -24,6 +25,7 @@ def scatter(
     *,
     ax: Axes | None = None,
     legend: bool = True,
+    annotate: bool = False,
 ) -> Axes:
     """Draw the points of each class, and nothing else.
 
@@ -39,6 +41,8 @@ def scatter(
         Where to draw. By default a new figure.
     legend : bool
         Whether to add the legend.
+    annotate : bool
+        Whether to draw on squared paper, with each point's number from 1.
 
     Returns
     -------
@@ -55,6 +59,8 @@ def scatter(
     axes, view = style.new_axes(ax), view_of(dataset)
     entries = draw_classes(axes, view.points, dataset)
     view.frame(axes, None)
+    if annotate:
+        draw_paper(axes, view)
     if legend:
         style.panel_legend(axes, entries, beside=ax is None)
     return axes

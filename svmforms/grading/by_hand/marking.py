@@ -37,7 +37,7 @@ HINTS = {
     "missing-equality": "The intercept leaves a condition on α. Which?",
     "missing-upper-bound": "Where does the cost of slack enter the dual?",
     "unreadable": 'Write a number as 0.354 or "sqrt(2)/4", and a line as "x2 = x1 - 1/2".',
-    "not-attempted": "Write your answer in place of the dots.",
+    "not-attempted": "Give an answer to every part.",
 }
 UNLISTED = "Put your answer into each KKT condition in turn, and keep three figures."
 
@@ -149,7 +149,7 @@ class _Marker:
             raise InputError(f"The optimum is beta = 0, so there is no {part} to ask for.")
         given = self.answers[part]
         if given is None or given is ... or (isinstance(given, str) and not given.strip()):
-            return {"not-attempted": "It has no answer yet."}
+            return {"not-attempted": "It has no answer."}
         try:
             return getattr(self, part)(given)
         except InputError as error:
