@@ -28,7 +28,7 @@ def test_the_arrow_is_beta_and_starts_on_the_hyperplane(scale, name):
     tail, tip = drawn[""].xyann, drawn[""].xy
     assert name in drawn
     assert fit.decision_function([tail]) == pytest.approx(0, abs=1e-12)
-    ratio = (tip - tail) / fit.beta
+    ratio = np.subtract(tip, tail) / fit.beta
     assert ratio == pytest.approx([1, 1] if scale == 1 else [abs(ratio[0])] * 2)
 
 
