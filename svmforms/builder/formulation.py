@@ -13,6 +13,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.builder import proposals, showing, source
+from svmforms.builder.by_hand.answer import Prover
 from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition, derive
 from svmforms.builder.duals.derivation import Derivation, derivation_of
@@ -394,9 +395,10 @@ class Formulation:
         self._answer = solution.values, solution.duals, solution.certificate.ok
         if self._problem is not None:
             load(self._problem, *self._answer, solution.objective)
-        return make_fit(
-            self.task, self._problem or reading.problem, solution, reading, self._namer()
-        )
+        problem = self._problem or reading.problem
+        fit = make_fit(self.task, problem, solution, reading, self._namer())
+        vars(fit)["prover"] = Prover.of(self.definition, self.task, self.run, self.added, reading)
+        return fit
 
     def _namer(self) -> Namer | None:
         return Namer.of(self.definition, self.task, self.run, self.added)

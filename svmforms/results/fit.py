@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmforms.errors import WithheldError
+from svmforms.errors import InputError, WithheldError
 from svmforms.inputs import read_new_features, read_response
 from svmforms.inputs.arrays import Indices, Labels, Mask, Matrix, Vector, read_only
 from svmforms.inputs.dataset import Dataset
@@ -16,6 +16,7 @@ from svmforms.inputs.parameters import title
 from svmforms.inputs.weights import resolve
 from svmforms.results.certificate import Certificate
 from svmforms.results.confusion import Confusable
+from svmforms.results.exact import Exact
 from svmforms.results.functions import Function, Hyperplane
 from svmforms.results.kkt import NOT_KEPT, Audit, StoredAudit, as_table
 from svmforms.results.pickles import public_names
@@ -105,6 +106,7 @@ class Fit:
     audit: Audit = NOT_KEPT  # what `kkt` asks
     route: str = "It was not recorded."
     scales: str = ""  # how the problem's own α differs from `alpha`, if it does
+    prover: Callable[[Fit], Exact] | None = None  # what `exact` asks
 
     #: What to say if β = 0.
     FLAT = "the optimum is beta = 0, so f is a constant, and every point gets the same prediction"
@@ -197,6 +199,36 @@ class Fit:
         4  complementary slackness     margin   True
         """
         return as_table(self.audit(self.variables, self.multipliers), self.certificate)
+
+    def exact(self) -> Exact:
+        """Return the optimum in fractions and surds, proved in rational arithmetic.
+
+        That is possible for hinges under a ridge or a lasso, with any linear constraints, and for
+        their duals, under the linear and polynomial kernels. A number such as 0.1 is read as 1/10.
+
+        Returns
+        -------
+        Exact
+
+        Raises
+        ------
+        InputError
+            If there is no such answer, as with a radial kernel or standardised data.
+        TooLargeError
+            Beyond 200 points, or 60 features.
+
+        Examples
+        --------
+        >>> exact = sf.hard_margin([[0, 0], [1, 2]], [-1, 1]).solve().exact()
+        >>> exact.f, exact.alpha, exact.margin
+        (2*x1/5 + 4*x2/5 - 1, (2/5, 2/5), sqrt(5)/2)
+        """
+        if self.prover is None:
+            raise InputError(
+                "This fit has too little of its problem to find the exact answer. It is a "
+                "candidate, or was saved by an earlier release. Call exact() on form.solve()."
+            )
+        return self.prover(self)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict y for new rows."""

@@ -19,11 +19,11 @@ from svmforms.inputs.gram_matrix import GramProducts, square_root
 from svmforms.reading.notation import pieces
 from svmforms.reading.notation.builds import ROUNDING, Build, Mismatch, rows_vary
 from svmforms.reading.notation.coefficients import Coefficients
-from svmforms.reading.notation.display import INDENT, paragraph
 from svmforms.reading.notation.indices import RIVALS, Arrays, Index, pairs, same, varying
 from svmforms.reading.notation.pieces import MOST_SHOWN, Binds, Piece, script
 from svmforms.reading.notation.symbols import Glossary, symbol
 from svmforms.reading.notation.trees import MOST_CELLS
+from svmforms.results.typesetting import INDENT, paragraph
 
 #: The width, in points, that is left for words beside a caption and a symbol.
 ROOM_FOR_WORDS = 230.0

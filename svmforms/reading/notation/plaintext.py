@@ -5,21 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from svmforms.reading.notation.symbols import GREEK, GREEK_NAMES
+from svmforms.reading.notation.symbols import GREEK_NAMES
+from svmforms.results.typesetting import SCRIPTS, SYMBOLS
 
-SYMBOLS = GREEK | {
-    "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "in": "∈", "sum": "Σ", "top": "T",
-    "|": "‖", "lVert": "‖", "rVert": "‖", "cdot": "·", "circ": "∘", "times": "×", "infty": "∞",
-    "dots": "…", "ldots": "…", "langle": "⟨", "rangle": "⟩", "{": "{", "}": "}",
-    "quad": " ", "qquad": " ", ",": " ", ";": " ", " ": " ", "!": "", "left": "", "right": "",
-    "big": "", "Big": "", "bigl": "", "bigr": "", "varepsilon": "ε", "prime": "'", "_": "_",
-    "partial": "∂", "nolimits": "", "backslash": "\\", "sim": "~", "hat": "^", "grave": "`",
-}  # fmt: skip
 WRAPPERS = {"text", "mathrm", "mathbf", "boldsymbol", "operatorname"}
-SCRIPTS = {
-    "_": dict(zip("0123456789+-=ijklmnp,", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₗₘₙₚ,", strict=True)),
-    "^": dict(zip("0123456789+-nT*'", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀ*'", strict=True)),
-}
 MACRON = "\N{COMBINING MACRON}"
 ASCII = {
     "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "Σ": "sum", "‖": "||", "·": "*", "∘": ".*",

@@ -11,14 +11,8 @@ import numpy as np
 
 from svmforms.reading.notation.builds import Build
 from svmforms.reading.notation.pieces import Binds, Piece, script
+from svmforms.results.typesetting import GREEK
 
-GREEK = {
-    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ",
-    "eta": "η", "theta": "θ", "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
-    "xi": "ξ", "pi": "π", "rho": "ρ", "sigma": "σ", "tau": "τ", "upsilon": "υ", "phi": "φ",
-    "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ", "Theta": "Θ",
-    "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
-}  # fmt: skip
 GREEK_NAMES = {letter: name for name, letter in GREEK.items()}
 
 #: The letters that the lectures use for these, unless the problem has another use for them.

@@ -1,0 +1,1 @@
+"""The common form in rational arithmetic, which gives a fit's exact answer and proves it."""
