@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition
 from svmforms.builder.renaming import letters_in
 from svmforms.builder.run import Run, Task
-from svmforms.errors import InputError, TooLargeError, WithheldError
+from svmforms.errors import InputError, SVMFormsError, TooLargeError, WithheldError
 from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import title
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR
@@ -29,14 +29,17 @@ from svmforms.results.exact import Exact
 from svmforms.results.fit import Fit
 from svmforms.solving.exact.optimum import Optimum, optimum_of
 from svmforms.solving.exact.polyhedron import End, value_at
-from svmforms.solving.exact.problem import (
-    MOST_COEFFICIENTS,
-    MOST_POINTS,
-    RHO,
-    RationalProblem,
-    rational_problem,
+from svmforms.solving.exact.problem import RHO, RationalProblem, rational_problem
+from svmforms.solving.reduction import reduction_of
+
+MOST_POINTS, MOST_FEATURES = 200, 60
+
+TOO_LARGE = (
+    f"it is too large. The limit is {MOST_POINTS} points and {MOST_FEATURES} features, and each "
+    "monomial of a polynomial kernel counts as a feature"
 )
-from svmforms.solving.reduction import reduce
+OWN_KERNEL = "your own or a precomputed one, whose values are known only as floats"
+WHICH_HAVE_ONE = "Exact answers are for hinges under a ridge or a lasso, and for their duals"
 
 #: An exact answer is the fit's if they agree to this share.
 AGREE = 1e-6
@@ -53,31 +56,30 @@ class Stated(NamedTuple):
 class Prover:
     """What a fit keeps in order to find its exact answer, once it is asked to."""
 
-    state: Callable[[], Stated] | None
+    #: The problem in fractions, or what will put it in them, or the reason that nothing can.
+    kept: Stated | Callable[[], Stated] | str
 
     @classmethod
     def of(
         cls, definition: Definition, task: Task, run: Run, added: int, reading: Reading
     ) -> Prover:
-        """Keep the problem, unless it is too large to have an exact answer."""
-        n, p = task.data.X.shape
-        if n > MOST_POINTS or p > MOST_COEFFICIENTS:
-            return cls(None)
-        return cls(partial(_stated, definition, task, run, added, reading))
+        """Keep the problem, unless it is plain already that it has no exact answer."""
+        return cls(obstacle_in(task) or partial(_stated, definition, task, run, added, reading))
 
-    @cached_property
     def stated(self) -> Stated | str:
-        """The problem in fractions, or else why it cannot be put in them."""
-        try:
-            return self.state() if self.state else ""
-        except Unreadable as error:
-            return str(error)
+        """Return the problem in fractions, or else why it cannot be put in them."""
+        if callable(self.kept):
+            try:
+                self.kept = self.kept()
+            except Unreadable as error:
+                self.kept = str(error)
+        return self.kept
 
     def __getstate__(self) -> dict[str, Any]:
         try:
-            return {"state": None, "stated": self.stated}
+            return {"kept": self.stated()}
         except Exception as error:  # No fit is lost for want of its exact answer.
-            return {"state": None, "stated": str(error) or repr(error)}
+            return {"kept": str(error) or repr(error)}
 
     def __call__(self, fit: Fit) -> Exact:
         """Return the exact answer."""
@@ -85,51 +87,60 @@ class Prover:
 
     def proved(self, fit: Fit) -> tuple[Stated, Optimum, Exact]:
         """Return the problem in fractions, its optimum, and that on the fit's scale."""
-        n, p = fit.data.X.shape
-        if n > MOST_POINTS or p > MOST_COEFFICIENTS:
-            raise TooLargeError(
-                f"An exact answer takes at most {MOST_POINTS} points and {MOST_COEFFICIENTS} "
-                f"features, and {fit.name} has {n:,} and {p:,}. Use fewer, or the fit's own floats."
-            )
+        stated = self.stated()
         try:
-            if isinstance(self.stated, str):
-                raise Unreadable(self.stated)
+            if isinstance(stated, str):
+                raise Unreadable(stated)
             if not hasattr(fit, "f"):
                 raise WithheldError(fit.withheld)
-            optimum = optimum_of(self.stated.problem, fit)
-            exact = _on_the_fits_scale(self.stated, optimum, fit)
-            _require_agreement(self.stated.problem, optimum, exact, fit)
+            optimum = optimum_of(stated.problem, fit)
+            exact = _on_the_fits_scale(stated, optimum, fit)
+            _require_agreement(stated.problem, optimum, exact, fit)
         except Unreadable as error:
-            raise InputError(f"No exact answer is given for {fit.name}, as {error}.") from None
-        return self.stated, optimum, exact
+            raise refusal(fit.name, str(error)) from None
+        return stated, optimum, exact
+
+
+def refusal(name: str, cause: str) -> SVMFormsError:
+    """Return the error for a problem that gets no exact answer."""
+    kind = TooLargeError if cause == TOO_LARGE else InputError
+    return kind(f"No exact answer is given for {name}, as {cause}.")
+
+
+def obstacle_in(task: Task) -> str:
+    """Say why the data or the kernel rule out an exact answer, if they do."""
+    (n, p), kernel = task.data.X.shape, task.kernel and task.kernel.function
+    if task.data.standardized:
+        return (
+            "its data are standardised, which divides them by a square root. Leave standardize= out"
+        )
+    if isinstance(kernel, kernels.Polynomial):
+        if kernel.coef0 < 0:
+            return "its kernel's coef0 is below 0, so it is no inner product. Choose coef0 >= 0"
+        p = math.comb(p + kernel.degree - (kernel.coef0 == 0), kernel.degree)
+    elif kernel is not None and not isinstance(kernel, kernels.Linear):
+        known = f"{kernel}, whose values are irrational"
+        return (
+            f"its kernel is {known if isinstance(kernel, kernels.BuiltIn) else OWN_KERNEL}. "
+            "Use sf.kernels.linear() or sf.kernels.polynomial(degree)"
+        )
+    return TOO_LARGE if n > MOST_POINTS or p > MOST_FEATURES else ""
 
 
 def _stated(definition: Definition, task: Task, run: Run, added: int, reading: Reading) -> Stated:
-    require(
-        not task.data.standardized,
-        "its data are standardised, which divides them by a square root. Leave standardize= out",
-    )
     kernel = reading.kernel
     if isinstance(definition, DualDefinition) and not added:  # Its fit has the primal's f.
         assert run.primal is not None
         origin, X = definition.function.origin, np.asarray(task.data.X)
         reading = origin.reading(run.primal.problem, X, task.data.y, task.arguments)
         kernel = task.kernel if origin.with_the_trick else reading.kernel
-    function = kernel and kernel.function
-    require(
-        function is None or isinstance(function, kernels.Linear | kernels.Polynomial),
-        f"its kernel is {function if isinstance(function, kernels.BuiltIn) else 'not a built-in'}"
-        ", whose values are not known to be fractions. Use sf.kernels.linear() or "
-        "sf.kernels.polynomial(degree)",
-    )
-    require(
-        getattr(function, "coef0", 0) >= 0,
-        "its kernel's coef0 is below 0, which makes it no inner product. Choose coef0 >= 0",
-    )
-    problem, reduction = rational_problem(reading, function), reduce(reading)
-    assert reduction is not None
+    try:
+        reduction = reduction_of(reading)
+    except Unreadable as error:
+        raise Unreadable(f"{error}. {WHICH_HAVE_ONE}") from None
     renamed = letters_in(definition)
     parameters = [renamed.get(name, name) for name in task.parameters]
+    problem = rational_problem(reading, reduction, kernel and kernel.function)
     return Stated(problem, letters_of(reduction, renamed, parameters))
 
 

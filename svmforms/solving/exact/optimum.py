@@ -146,7 +146,7 @@ def _settle(optima: Polyhedron, function: Linear, floats: dict[Key, float]) -> t
         fitted = sum(float(c) * floats[key] for key, c in function.items())
         ends = [end for end in (low, high) if isinstance(end, Fraction)]
         middle = sum(ends, Fraction(0)) / max(len(ends), 1)
-        noise = SAME_CHOICE * max(abs(each) for each in (fitted, *ends))
+        noise = SAME_CHOICE * max(abs(fitted), *(abs(float(end)) for end in ends), 0.0)
         plain = [middle, *ends, simple_fraction(fitted, noise)]
         near = (v for v in plain if v is not None and abs(v - fitted) <= noise and low <= v <= high)
         optima.fix(function, next(near, middle))

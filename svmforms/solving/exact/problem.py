@@ -2,7 +2,7 @@
 
     minimise ½ Σ qⱼβⱼ² + a linear cost, subject to rows that are 0 or more, or exactly 0.
 
-Under a polynomial kernel, K(x, x′) = Σ vⱼ mⱼ(x) mⱼ(x′) for the monomials mⱼ and rational weights vⱼ.
+Under a polynomial kernel, K(x, x′) = Σ vⱼ mⱼ(x) mⱼ(x′) for monomials mⱼ and rational weights vⱼ.
 So f = β₀ + Σ βⱼmⱼ(x) has ‖f‖² = Σ βⱼ²/vⱼ, and no entry of a rounded Gram matrix is ever used.
 """
 
@@ -18,13 +18,11 @@ import numpy as np
 from svmforms import kernels
 from svmforms.bases import exponents
 from svmforms.inputs.arrays import ROUNDING, Matrix, Vector
-from svmforms.reading.affine import Unreadable, require
+from svmforms.reading.affine import require
 from svmforms.reading.form import Reading
 from svmforms.solving.exact.numbers import LAST_DIGITS, meant, simple_fraction
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, combined
-from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction, reduction_of
-
-MOST_POINTS, MOST_COEFFICIENTS = 200, 60
+from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction
 
 #: The unknowns. A lasso's |βⱼ| is a SIZE that is at least βⱼ and −βⱼ. RHO raises every point's
 #: target, so it is the margin's level in a ν-SVM, and what the tube loses in ν-regression.
@@ -114,14 +112,8 @@ def _f(x: list[Fraction], powers: list[list[int]], intercept: Linear) -> Linear:
     return combined((1, intercept), (1, terms))
 
 
-def rational_problem(reading: Reading, kernel: Any) -> RationalProblem:
+def rational_problem(reading: Reading, reduction: Reduction, kernel: Any) -> RationalProblem:
     """Restate a problem whose f has this kernel, or None. If it cannot, `Unreadable` says why."""
-    try:
-        reduction = reduction_of(reading)
-    except Unreadable as error:
-        raise Unreadable(
-            f"{error}. Exact answers are for hinges under a ridge or a lasso, and for their duals"
-        ) from None
     data = np.asarray(reading.X)
     X = _columns(data, "an entry of X")
     y = [row[0] for row in _columns(reading.y[:, None], "an entry of y")]
@@ -220,11 +212,6 @@ def _features(kernel: Any, p: int) -> tuple[Any, list[list[int]], list[Fraction]
     """Return a polynomial kernel's numbers, its monomials and their weights."""
     is_linear = kernel is None or isinstance(kernel, kernels.Linear)
     degree, r = (1, 0) if is_linear else (kernel.degree, kernel.coef0)
-    count = math.comb(p + degree - (r == 0), degree)
-    require(
-        count <= MOST_COEFFICIENTS,
-        f"its f has {count:,} coefficients, and the limit is {MOST_COEFFICIENTS}",
-    )
     powers = exponents(p, degree, lowest=0 if r else degree).tolist()
     if is_linear:
         return None, powers, [Fraction(1)] * p
