@@ -71,23 +71,26 @@ def call_and_look(
     of each new frame, so one runs until the first cvxpy variable is made. The functions that are
     under way then are the author's: the builder, and any helper that it has called.
     """
-    profiler = sys.getprofile()
+    # A profiler that is written in C cannot be put back. A tracer is told of new frames too.
+    in_use = sys.getprofile()
+    is_free = in_use is None or callable(in_use)
+    before: Any = in_use if is_free else sys.gettrace()
+    install: Any = sys.setprofile if is_free else sys.settrace
     frames: list[FrameType] = []
 
-    def on_event(frame: FrameType, event: Any, detail: Any) -> None:
-        if callable(profiler):
-            profiler(frame, event, detail)
+    def on_event(frame: FrameType, event: Any, detail: Any) -> Any:
         if event == "call" and frame.f_code is cp.Variable.__init__.__code__:
-            _put_back(profiler)
+            install(before)
             frames[:] = _callers(frame)
         elif event == "call" and not frames and not _is_ours(frame):
             frames.append(frame)  # It may make no variable, and use the notebook's.
+        return before and before(frame, event, detail)
 
-    sys.setprofile(on_event)
+    install(on_event)
     try:
         result = function(*args, **kwargs)
     finally:
-        _put_back(profiler)
+        install(before)
     seen: dict[str, Any] = {}
     for frame in frames:
         used = {
@@ -111,13 +114,6 @@ def _callers(frame: FrameType) -> list[FrameType]:
 
 def _is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith("svmforms.builder.")
-
-
-def _put_back(profiler: Any) -> None:
-    if hasattr(profiler, "enable"):  # cProfile's is no function, and installs itself.
-        profiler.enable()
-    else:
-        sys.setprofile(profiler)
 
 
 def name_variables(

@@ -12,6 +12,8 @@ from svmforms.inputs import Features, read_labels
 from svmforms.inputs.arrays import Indices, Labels, Vector
 from svmforms.inputs.parameters import whole_number
 
+LEAVE_ONE_OUT = "leave-one-out"
+
 
 class Split(NamedTuple):
     """The rows to train on, and those to score."""
@@ -32,6 +34,13 @@ def splits_of(
     """Return each fold of each repeat. A row of weight 0 is in none, and does not move the rest."""
     repeats, rows = whole_number("repeats", repeats, 1), np.flatnonzero(weights)
     folds = list(folds) if isinstance(folds, Iterator) else folds
+    if isinstance(folds, str):
+        if folds != LEAVE_ONE_OUT or repeats != 1:
+            raise InputError(
+                f"folds={folds!r} with repeats={repeats} cannot be used. Pass a number of folds, "
+                f"or folds={LEAVE_ONE_OUT!r} with no repeats."
+            )
+        folds = np.arange(len(target))
     if hasattr(folds, "get_n_splits") or _are_splits(folds):
         if repeats != 1:
             raise InputError("folds gives every split already. Leave repeats out.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,7 @@ class Scorer:
     sign: int  # 1 where more is better, −1 for a loss, and 0 until a fit has shown which
     function: Callable[..., float] | None = None  # the user's own
     takes_the_fit: bool = False
+    is_pooled: bool = False  # whether the folds' predictions are scored together
 
     @classmethod
     def of(cls, scoring: Any, target: Labels, classify: bool) -> Scorer:
@@ -65,6 +66,17 @@ class Scorer:
         if not (perfect > poor or perfect < poor):
             raise InputError(f"{name} scores right and wrong predictions alike. Choose another.")
         return cls(name, 1 if perfect > poor else -1, scoring)
+
+    @property
+    def needs_ranks(self) -> bool:
+        """Whether the predicted classes are not enough."""
+        return self.function is None and self.name == "roc_auc"
+
+    def on_single_rows(self, weights: Vector) -> Scorer:
+        """Return the scorer for folds of one row. Only a plain mean can be taken fold by fold."""
+        is_a_mean = self.function is None and self.name in ("accuracy", "mse", "mae")
+        is_plain = is_a_mean and not np.ptp(weights[weights > 0])
+        return replace(self, is_pooled=not (is_plain or self.takes_the_fit))
 
     def sign_on(self, held: HeldOut, classify: bool) -> int:
         """Find out which way a function of a fit is better; or return 0, if this fit cannot show.
@@ -90,7 +102,7 @@ class Scorer:
         """Return the score of each fit."""
         if self.function is not None:
             return self._own(self.function, held)
-        if self.name == "roc_auc":
+        if self.needs_ranks:
             return np.array([_area(held, *held.ranking(k)) for k in range(len(held.predicted))])
         return getattr(scores, self.name)(held.true, held.predicted, held.weights)
 

@@ -19,6 +19,7 @@ from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import is_number
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR, require_classes
 from svmforms.kernels import Precomputed
+from svmforms.reading.comparisons import are_close
 from svmforms.results.certificate import TOLERANCE
 from svmforms.results.confusion import Confusable
 from svmforms.results.fit import Fit
@@ -47,6 +48,9 @@ class Score(NamedTuple):
     value: float  # NaN where there is no solution
     trouble: str  # why there is none, or why it is not certified
     is_one_class: bool = False  # whether every held-out row was given the same class
+    #: Where the folds are scored together: the predictions, and how the rows rank for each class.
+    predicted: Any = None
+    ranks: Any = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,8 @@ class Trial:
         grids: list[CostGrid] = []
         data = None  # Every setting in a batch has the same basis and scaling.
         for k, call in enumerate(calls):
+            if k in multiples:
+                continue
             try:
                 form = self._trained_on(split.train, call, data)
                 if k == 0 and at_once and not scorer.takes_the_fit:
@@ -132,8 +138,10 @@ class Trial:
                 found = [grid.multiple(part) if k else 1.0 for grid, part in pairs]
                 if found and None not in found:
                     multiples[k] = found
+                    if k == 1 and _is_built_in(form):
+                        multiples |= _between_the_ends(calls, found)
                 else:
-                    scores[k] = self._score_one(form, split, scorer)
+                    scores[k] = self.scored(solve_quietly(form), split, scorer)
             except InputError:
                 raise
             except SVMFormsError as error:
@@ -141,8 +149,8 @@ class Trial:
         if multiples:
             assert data is not None
             held, settled = self._along_costs(grids, np.array([*multiples.values()]), data, split)
-            rows = zip(multiples, scorer(held), self._is_one_class(held), settled, strict=True)
-            scores |= {k: Score(float(value), "", is_one) for k, value, is_one, ok in rows if ok}
+            rows = zip(multiples, self._scores(held, scorer), settled, strict=True)
+            scores |= {k: score for k, score, is_certified in rows if is_certified}
         alone = partial(self.score, split=split, scorer=scorer, at_once=False)
         return [scores.get(k) or alone([call])[0] for k, call in enumerate(calls)]
 
@@ -150,7 +158,7 @@ class Trial:
         """Return the sign of a function of a fit, by the first setting that shows it; or else 0."""
         for call in calls:
             try:
-                fit, _ = _solve_quietly(self._trained_on(split.train, call))
+                fit = solve_quietly(self._trained_on(split.train, call))
             except SVMFormsError:  # The table has a note of it.
                 continue
             held = self._held_out(fit, np.concatenate(split))
@@ -163,31 +171,34 @@ class Trial:
         fit: Any = self._trained_on(split.train, call).solve()
         return fit.decision_function(self.features.values[split.test])
 
+    def scored(self, fit: Fit | MulticlassFit, split: Split, scorer: Scorer) -> Score:
+        """Return a fit's score on the held-out rows."""
+        (score,) = self._scores(self._held_out(fit, split.test), scorer)
+        parts = fit.fits if isinstance(fit, MulticlassFit) else (fit,)
+        return score._replace(trouble=max(part.certificate.reason for part in parts))
+
+    def rows(self, rows: Indices) -> tuple[Matrix, Labels, Vector]:
+        """Return the features, the target and the weights of some rows."""
+        return self.features.values[rows], self.target[rows], self.weights[rows]
+
     def _trained_on(
         self, rows: Indices, call: Call, ready: Dataset | None = None
     ) -> Formulation | MulticlassFormulation:
         own = weights.for_rows(call, self.features, rows)
         return self.formulate(ready or self.features.take(rows), self.target[rows], own)
 
-    def _score_one(
-        self, form: Formulation | MulticlassFormulation, split: Split, scorer: Scorer
-    ) -> Score:
-        fit, parts = _solve_quietly(form)
-        held, trouble = self._held_out(fit, split.test), max(p.certificate.reason for p in parts)
-        return Score(float(scorer(held)[0]), trouble, self._is_one_class(held)[0])
-
     def _held_out(self, fit: Fit | MulticlassFit, rows: Indices) -> HeldOut:
         def ranking(_: int) -> tuple[Labels, Matrix]:
             assert isinstance(fit, Confusable)
             return np.array(fit.classes, self.target.dtype), fit.ranks(X)
 
-        X, true, counts = self._rows(rows)
+        X, true, counts = self.rows(rows)
         return HeldOut(X, true, counts, fit.predict(X)[None], ranking, fit)
 
     def _along_costs(
         self, grids: list[CostGrid], multiples: Matrix, data: Dataset, split: Split
     ) -> tuple[HeldOut, Mask]:
-        X, true, counts = self._rows(split.test)
+        X, true, counts = self.rows(split.test)
         each, place = [], np.unique(self.target[split.train], return_inverse=True)[1]
         pairs = itertools.combinations(range(place.max() + 1), 2) if self.many_classes else [()]
         for k, (grid, pair) in enumerate(zip(grids, pairs, strict=True)):
@@ -213,12 +224,15 @@ class Trial:
             predicted = data.classes[votes(f, count).argmax(-1) if is_many else 1 * (f[..., 0] > 0)]
         return HeldOut(X, true, counts, predicted, ranking), settled
 
-    def _rows(self, rows: Indices) -> tuple[Matrix, Labels, Vector]:
-        return self.features.values[rows], self.target[rows], self.weights[rows]
-
-    def _is_one_class(self, held: HeldOut) -> list[bool]:
+    def _scores(self, held: HeldOut, scorer: Scorer) -> list[Score]:
+        if scorer.is_pooled:
+            return [
+                Score(0.0, "", False, each, held.ranking(k)[1] if scorer.needs_ranks else None)
+                for k, each in enumerate(held.predicted)
+            ]
         is_constant = np.all(held.predicted == held.predicted[:, :1], axis=1)
-        return (is_constant & self.classify & (held.true != held.true[0]).any()).tolist()
+        is_one_class = is_constant & self.classify & (held.true != held.true[0]).any()
+        return list(map(Score, scorer(held).tolist(), itertools.repeat(""), is_one_class.tolist()))
 
 
 def batches(calls: list[Call]) -> list[list[int]]:
@@ -227,15 +241,34 @@ def batches(calls: list[Call]) -> list[list[int]]:
     alike: dict[Any, list[int]] = {}
     for k, call in enumerate(calls):
         others = tuple(id(value) for key, value in call.items() if key != name)
-        is_finite = is_number(call[name]) and call[name] < np.inf
+        is_finite = is_number(call.get(name)) and call[name] < np.inf
         alike.setdefault(others if is_finite else k, []).append(k)
     found = []
     for group in alike.values():
-        ordered = sorted(group, key=lambda k: calls[k][name])
+        ordered = sorted(group, key=lambda k: calls[k].get(name))
         for start in range(0, len(group), MOST_AT_ONCE):
             least, *rest = ordered[start : start + MOST_AT_ONCE]
             found.append([least, *reversed(rest)])  # With the ends first, few need be read.
     return found
+
+
+def _is_built_in(form: Formulation | MulticlassFormulation) -> bool:
+    return all(part.definition.is_repeatable(part.task) for part in _parts(form))
+
+
+def _between_the_ends(calls: list[Call], at_the_end: list[Any]) -> dict[int, list[Any]]:
+    """Return the multiples of a batch's other costs, with no need to build their problems.
+
+    One's own builder may do anything with a parameter. In a built-in one, a cost that is in
+    proportion to it, or to its inverse, at the two ends is so between them.
+    """
+    name = _most_varied(calls)
+    values = np.array([call[name] for call in calls], float)
+    for power in (1, -1) if 0 < values[0] < values[1] else ():
+        multiples = (values / values[0]) ** power
+        if are_close(np.array(at_the_end), multiples[1]):
+            return {k: [each] * len(at_the_end) for k, each in enumerate(multiples) if k > 1}
+    return {}
 
 
 def _grids(form: Formulation | MulticlassFormulation) -> list[CostGrid]:
@@ -252,20 +285,16 @@ def _most_varied(calls: list[Call]) -> str:
         values = {call[name] for call in calls if is_number(call[name])}
         return len(values) > 1 and name in ("C", "lam"), len(values)
 
-    return max(calls[0], key=variety)
+    return max(calls[0], key=variety, default="")
 
 
 def _parts(form: Formulation | MulticlassFormulation) -> tuple[Formulation, ...]:
     return (form,) if isinstance(form, Formulation) else form.formulations
 
 
-def _solve_quietly(
-    form: Formulation | MulticlassFormulation,
-) -> tuple[Fit | MulticlassFit, tuple[Fit, ...]]:
-    """Return the fit and its parts. A worker's warning would be lost, so give none."""
+def solve_quietly(form: Formulation | MulticlassFormulation) -> Fit | MulticlassFit:
+    """Return the fit. A worker's warning would be lost, so give none."""
     backend = Backend(method=FASTEST)
     if isinstance(form, Formulation):
-        fit = form.solve_quietly(backend)
-        return fit, (fit,)
-    many = form.solve_each(lambda each: each.solve_quietly(backend))
-    return many, many.fits
+        return form.solve_quietly(backend)
+    return form.solve_each(lambda each: each.solve_quietly(backend))

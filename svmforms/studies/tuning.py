@@ -16,10 +16,11 @@ from svmforms.results.confusion import Confusable
 from svmforms.results.fit import Fit
 from svmforms.results.tables import Tabulated, shown_literally
 from svmforms.studies import grids
-from svmforms.studies.folds import folds_in_a_repeat, splits_of
+from svmforms.studies.folds import Split, folds_in_a_repeat, splits_of
+from svmforms.studies.leave_one_out import has_one_row_each, pooled_score, scores_with_no_fit
 from svmforms.studies.multiclass import MulticlassFit
 from svmforms.studies.scoring import Scorer
-from svmforms.studies.trials import Score, Trial, batches
+from svmforms.studies.trials import Call, Score, Trial, batches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,12 +55,17 @@ class CrossValidation(Tabulated):
     best_row: int
     notes: tuple[str, ...]
 
+    @property
+    def score(self) -> float:
+        """The best setting's score, such as its accuracy."""
+        return float(self.table.iloc[self.best_row, len(self.best)])
+
 
 def cross_validate(
     builder: Builder,
     X: Any,
     y: Any,
-    grid: dict[str, Any],
+    grid: dict[str, Any] | None = None,
     folds: Any = 5,
     repeats: int = 1,
     seed: int = 0,
@@ -81,11 +87,13 @@ def cross_validate(
         Any builder, such as `soft_margin`.
     X, y : array-like
         The data.
-    grid : dict
+    grid : dict, optional
         The values to try for each parameter, such as ``{"C": [0.1, 1], "kernel": [...]}``.
-    folds : int, array-like, splitter or list
-        The number of folds; the fold that holds out each row, with a column for each repeat; a
-        scikit-learn splitter; or pairs of the positions to train on and to score.
+        Without it, the one setting in `params` is scored.
+    folds : int, "leave-one-out", array-like, splitter or list
+        The number of folds; a fold for each row; the fold that holds out each row, with a column
+        for each repeat; a scikit-learn splitter; or pairs of the positions to train on and to
+        score. Where each fold has one row, the predictions are scored together.
     repeats : int
         How many times to deal the folds.
     seed : int
@@ -112,13 +120,15 @@ def cross_validate(
     >>> kernels = [sf.kernels.linear(), sf.kernels.rbf(1)]
     >>> sf.cross_validate(sf.svc_dual, X, y, grid={"kernel": kernels}, C=1).best
     {'kernel': rbf(gamma=1)}
+    >>> X, y = [1, 2, 3, 6, 7, 8], [0, 0, 1, 0, 1, 1]
+    >>> result = sf.cross_validate(sf.soft_margin, X, y, folds="leave-one-out", C=1)
+    >>> round(result.score, 3)
+    0.667
     """
-    import joblib
-
-    settings = grids.settings(grid, params)
+    settings = [{}] if grid is None else grids.settings(grid, params)
     trial, calls = Trial.of(builder, X, y, [params | setting for setting in settings])
     scorer = Scorer.of(scoring, trial.target, trial.classify)
-    if scorer.name in (*grid, "note"):
+    if scorer.name in (*settings[0], "note"):
         raise InputError(f"The table has a column {scorer.name!r} already. Rename the function.")
     data = trial.features, trial.target, trial.classify, trial.weights
     splits = splits_of(folds, repeats, seed, *data)
@@ -126,19 +136,14 @@ def cross_validate(
         raise InputError(f"n_jobs = {n_jobs!r} cannot be used. Choose a number of workers, or -1.")
 
     trial.check_builder(calls, splits[0])
-    groups = batches(calls)
-    jobs = (
-        joblib.delayed(trial.score)([calls[k] for k in batch], split, scorer)
-        for batch in groups
-        for split in splits
-    )
-    results = itertools.chain.from_iterable(joblib.Parallel(n_jobs, return_as="generator")(jobs))
-    flat = list(grids.with_progress(results, len(calls) * len(splits), progress))
-    by_setting: list[list[Score]] = [[] for _ in calls]
-    order = [k for batch in groups for _ in splits for k in batch]
-    for k, score in zip(order, flat, strict=True):
-        by_setting[k].append(score)
+    scorer = scorer.on_single_rows(trial.weights) if has_one_row_each(splits) else scorer
+    by_setting = _score_all(trial, calls, splits, scorer, n_jobs, progress)
+    flat = [score for scores in by_setting for score in scores]
     table = _tabulate(settings, by_setting, scorer.name, folds_in_a_repeat(splits))
+    if scorer.is_pooled:
+        for k in np.flatnonzero(table[scorer.name].notna()):
+            table.loc[k, scorer.name] = pooled_score(trial, splits, by_setting[k], scorer)
+        table["standard error"] = np.nan
 
     sign = scorer.sign or trial.sign_of(scorer, calls, splits[0])
     row, fit = _refit_best(trial, X, y, calls, table, replace(scorer, sign=sign or 1))
@@ -148,7 +153,7 @@ def cross_validate(
             f"{len(doubtful)} of {len(flat)} fits are not certified. In the first, {doubtful[0]}."
         )
         warnings.warn(message, AccuracyWarning, stacklevel=2)
-    notes = [f"Best: {describe(settings[row])}, in row {row}."]
+    notes = [f"Best: {describe(settings[row])}, in row {row}."] if grid else []
     if not sign:
         notes.append(f"{scorer.name} rates right and wrong predictions alike. The highest has won.")
     if np.ptp(trial.weights[trial.weights > 0]):
@@ -158,6 +163,38 @@ def cross_validate(
         notes.append(ONE_CLASS if scorer.name == "accuracy" else ONE_CLASS.partition(" With")[0])
     notes += [f"Row {k}: {note}" for k, note in enumerate(table["note"]) if note]
     return CrossValidation(settings[row], table, fit, row, tuple(notes))
+
+
+def _score_all(
+    trial: Trial,
+    calls: list[Call],
+    splits: list[Split],
+    scorer: Scorer,
+    n_jobs: int | None,
+    progress: bool,
+) -> list[list[Score]]:
+    """Return the score of each setting on each fold."""
+    import joblib
+
+    known: list[dict[int, Score]] = [{} for _ in calls]
+    if has_one_row_each(splits):
+        known = [scores_with_no_fit(trial, call, splits, scorer) for call in calls]
+    work = [
+        (wanted, fold)
+        for batch in batches(calls)
+        for fold in range(len(splits))
+        if (wanted := [k for k in batch if fold not in known[k]])
+    ]
+    jobs = (
+        joblib.delayed(trial.score)([calls[k] for k in batch], splits[fold], scorer)
+        for batch, fold in work
+    )
+    results = itertools.chain.from_iterable(joblib.Parallel(n_jobs, return_as="generator")(jobs))
+    order = [(k, fold) for batch, fold in work for k in batch]
+    counted = grids.with_progress(results, len(order), progress)
+    for (k, fold), score in zip(order, counted, strict=True):
+        known[k][fold] = score
+    return [[scores[fold] for fold in range(len(splits))] for scores in known]
 
 
 def _tabulate(
@@ -197,4 +234,6 @@ def _refit_best(
             loss[row] = np.nan
     raise SVMFormsError(
         f"No setting in the grid can be used. Widen it. The first: {table['note'][0]}"
+        if table.columns[0] != scorer.name
+        else table["note"][0]
     )

@@ -178,7 +178,7 @@ def smooth_grid_search(X, y):
 def our_leave_one_out(X, y):
     kernel = sf.kernels.rbf(1 / 30)
     result = sf.cross_validate(
-        sf.svc_dual, X, y, {"C": [1]}, LeaveOneOut(), kernel=kernel, progress=False
+        sf.svc_dual, X, y, folds="leave-one-out", C=1, kernel=kernel, progress=False
     )
     return lambda: result.table["accuracy"].mean()
 

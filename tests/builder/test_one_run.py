@@ -1,6 +1,8 @@
 """What is solved, dualised and pickled is the problem that the builder returned when called."""
 
+import cProfile
 import pickle
+import pstats
 
 import cvxpy as cp
 import numpy as np
@@ -114,3 +116,15 @@ def test_a_notebooks_builder_agrees_with_plain_cvxpy_on_the_problem_as_first_bui
 def test_many_more_do_at_every_size(first):
     for seed in range(first, first + 10):
         agree_with_plain_cvxpy(seed)
+
+
+def test_a_profiler_goes_on_running_while_the_names_are_read():
+    @sf.classifier
+    def plain(X, y):
+        w = cp.Variable(1)
+        return cp.Problem(cp.Minimize(cp.sum_squares(w)), [cp.multiply(y, X @ w) >= 1])
+
+    with cProfile.Profile() as profile:
+        fit = plain([-1, 1], [0, 1]).solve()
+    assert list(fit.variables) == ["w"]
+    assert "make_fit" in pstats.Stats(profile).get_stats_profile().func_profiles

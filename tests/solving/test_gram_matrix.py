@@ -183,7 +183,7 @@ def test_working_sets_finish_what_the_active_set_cannot(monkeypatch):
 
 @pytest.mark.usefixtures("no_decomposition")
 def test_a_grid_of_costs_and_widths_has_scikit_learns_scores(monkeypatch):
-    monkeypatch.setattr(trials.Trial, "_score_one", mock.Mock(side_effect=AssertionError))
+    monkeypatch.setattr(trials.Trial, "scored", mock.Mock(side_effect=AssertionError))
     costs, gammas, folds = [10, 0.1, 1000], [1e-3, 0.1], StratifiedKFold(3)
     grid = {"C": costs, "kernel": [rbf(gamma) for gamma in gammas]}
     ours = sf.cross_validate(sf.svc_dual, *CANCER, grid, folds).table["accuracy"]

@@ -159,8 +159,8 @@ def test_an_own_grid_goes_at_once_if_only_its_cost_changes(cost, level, at_once,
 
 def test_nearly_all_of_a_grid_is_certified_at_once(monkeypatch):
     singles = []
-    score_one = trials.Trial._score_one
-    monkeypatch.setattr(trials.Trial, "_score_one", lambda *a: singles.append(a) or score_one(*a))
+    score_one = trials.Trial.scored
+    monkeypatch.setattr(trials.Trial, "scored", lambda *a: singles.append(a) or score_one(*a))
     X, y = sf.datasets.wine(features=["Proline", "Alcohol"])
     sf.cross_validate(sf.soft_margin, X, y, {"C": np.geomspace(0.01, 10, 20)}, standardize=True)
     assert len(singles) <= 2

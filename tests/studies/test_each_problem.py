@@ -133,6 +133,24 @@ def test_each_problem_of_a_grid_is_built_once_and_only_the_ends_are_read():
     assert reduce.call_count == 3 * 2 * 2
 
 
+@pytest.mark.parametrize(
+    ("builder", "name", "others"),
+    [
+        (sf.soft_margin, "C", {}),
+        (sf.hinge_elastic_net, "lam", {"l1_ratio": 0.5}),
+        (sf.hinge_elastic_net, "l1_ratio", {"lam": 5}),
+    ],
+)
+def test_a_built_in_is_tuned_as_a_copy_that_is_built_for_every_value(builder, name, others):
+    copy, grid = sf.classifier(builder.__wrapped__), {name: [0.03, 0.9, 0.2, 0.06]}
+    built_in, own = (
+        sf.cross_validate(each, X, Y, grid, FOLDS, scoring="roc_auc", **others).table["roc_auc"]
+        for each in (builder, copy)
+    )
+    assert_allclose(built_in, own)
+    assert own.nunique() > 1
+
+
 def test_a_path_solves_each_problem_at_its_own_value():
     builder = sf.classifier(lambda X, y, t: soft(X, y, with_a_shared_parameter(t)))
     for t, fit in zip((0.1, 9), sf.path(builder, X, Y == 0, {"t": [0.1, 9]}).fits, strict=True):

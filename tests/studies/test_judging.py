@@ -76,7 +76,7 @@ def test_a_fit_and_a_winner_that_predict_one_class_say_so():
     ("options", "message"),
     [
         ({"scoring": "mse"}, "Choose from 'accuracy'"),
-        ({"scoring": "roc_auc", "folds": 60}, "needs rows of each class"),
+        ({"scoring": "roc_auc", "folds": 50}, "needs rows of each class"),
         ({"scoring": lambda y: 1}, "must take"),
         ({"folds": [([0, 1, 2, 3], [3, 4])]}, "other rows to score"),
         ({"folds": [([0, 1], [99])]}, "cannot split these rows"),
