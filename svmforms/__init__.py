@@ -52,6 +52,7 @@ from svmforms.studies.comparison import Comparison, compare
 from svmforms.studies.multiclass import MulticlassFit, MulticlassFormulation, one_vs_all, one_vs_one
 from svmforms.studies.paths import ParameterPath, path
 from svmforms.studies.tuning import CrossValidation, cross_validate
+from svmforms.studies.whole_path import WholePath, whole_path
 
 if _TYPE_CHECKING:
     from svmforms import grading, plot
@@ -85,6 +86,7 @@ __all__ = [
     "RegressorFit",
     "SVMFormsError",
     "TooLargeError",
+    "WholePath",
     "WithheldError",
     "bases",
     "calibrate",
@@ -125,6 +127,7 @@ __all__ = [
     "svr",
     "svr_dual",
     "weighted_soft_margin",
+    "whole_path",
 ]
 
 
