@@ -284,13 +284,13 @@ class Explorer(anywidget.AnyWidget):
     def _answer(self, _widget: Explorer, request: dict[str, Any], _buffers: list[bytes]) -> None:
         """Carry out a batch of gestures, and then solve once."""
         with self._lock:
-            self._is_watched, refusal = True, ""
+            self._is_watched, refusal, refused = True, "", None
             for gesture in request["gestures"]:
                 try:
                     perform(self._scene, gesture)
                 except InputError as error:
-                    refusal = str(error)
-            self._send_picture(answers=request["ticket"], refusal=refusal)
+                    refusal, refused = str(error), gesture.get("name")
+            self._send_picture(answers=request["ticket"], refusal=refusal, refused=refused)
 
     def _send_picture(self, **extra: object) -> None:
         self.send({"picture": picture_of(self._scene), "still": self._still_class, **extra})

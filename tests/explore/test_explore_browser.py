@@ -310,6 +310,111 @@ def test_a_small_window_shows_each_slider_with_its_panel(notebook, panels):
     assert np.ptp([plot["top"] for plot in plots[:3]]) < 1
 
 
+@pytest.fixture
+def window(notebook):
+    yield notebook.browser.resize
+    notebook.browser.resize(*ROOMY)
+
+
+def test_the_nu_panel_follows_to_both_ends_of_each_linked_slider(notebook):
+    notebook.explore(f"{WINE}, sf.slack_budget, sf.soft_margin, sf.hinge_ridge, sf.nu_svc")
+    notebook.click_on("label")
+    notebook.click_on("[data-name=L] [type=range]", across=0.71)
+    assert 60 < notebook.python("explorer.parameters['L']") < 75
+    assert notebook.texts(".headline") == [""] * 4
+    assert len(set(notebook.outlines(".boundary"))) == 1
+    assert "many other classifiers share this ν" in notebook.texts(".notes")[3]
+    for leader, name in enumerate(["L", "C", "lam", "nu"]):
+        notebook.click_on(f"[data-name={name}] [type=range]")
+        for key in "Home", "End":
+            notebook.keys(key)
+            headlines = notebook.texts(".headline")
+            # The tracks of L and ν run on past the values that have a solution.
+            assert bool(headlines.pop(leader)) == (name in ("L", "nu"))
+            assert headlines == [""] * 3
+
+
+def test_a_typed_budget_whose_nu_is_1_keeps_the_nu_panel(notebook):
+    notebook.explore("*sf.datasets.overlapping(), sf.slack_budget, sf.nu_svc")
+    notebook.click_on("label")
+    notebook.enter("L", "69.5")
+    assert notebook.read("[type=text]", "each.value") == ["69.5", "1"]
+    assert notebook.texts(".headline") == ["", ""]
+    assert notebook.python(SAME.format(2)) == [True, True]
+    assert "many other classifiers share this ν" in notebook.texts(".notes")[1]
+
+
+def test_the_hint_says_to_click_until_the_keys_are_the_explorers(five):
+    assert "click a plot first" in five.texts(".readout")[0]
+    five.browser.move(*five.pixel([4, 2]))
+    five.settle()
+    assert re.match(r"Row 2: .* click a plot first", five.texts(".readout")[0])
+    five.click([4, 2])
+    assert "click" not in five.texts(".readout")[0]
+    five.keys("r")
+    assert five.python("explorer.y[2]") == "<i>no</i>"
+    assert five.script(f"{five.CELL}.type") == "code"
+
+
+def test_on_a_narrow_screen_the_reason_for_a_refusal_is_beside_the_box(notebook, window):
+    window(400, 700)
+    notebook.explore(f"{WINE}, sf.slack_budget, sf.hinge_ridge, sf.soft_margin")
+    notebook.read("[data-name=C]", "each.scrollIntoView({ block: 'end' })")
+    notebook.enter("C", "abc")
+    assert "abc" in notebook.texts("[data-name=C] .reason")[0]
+    box, reason = notebook.boxes("[data-name=C] :is([type=text], .reason)")
+    page = notebook.script(
+        "document.querySelector('.jp-WindowedPanel-outer').getBoundingClientRect().toJSON()"
+    )
+    assert 0 <= reason["top"] - box["bottom"] < 10
+    assert page["top"] < box["top"] < reason["bottom"] <= page["bottom"] + 1
+    notebook.enter("C", "2")
+    assert notebook.texts(".reason") == [""] * 3
+
+
+@pytest.mark.parametrize(
+    "panels", ["", "sf.slack_budget, sf.soft_margin, sf.nu_svc, sf.hard_margin, sf.hinge_ridge"]
+)
+def test_on_a_projector_nothing_moves_or_is_cut_off(notebook, window, panels):
+    window(1024, 768)
+    notebook.explore(f"*sf.datasets.separable(), {panels}")
+    X, y = sf.datasets.separable()
+    cut = "each.scrollWidth > each.clientWidth + 1 || each.scrollHeight > each.clientHeight + 1"
+
+    def layout():
+        notebook.settle()
+        parts = ":is(.status, .title, .verdict, .footer, .readout, [type=text])"
+        assert not any(notebook.read(parts, cut))
+        top = notebook.boxes("")[0]["top"]
+        return [round(box["bottom"] - top) for box in notebook.boxes(":is(.area, .readout)")]
+
+    start = layout()
+    notebook.click_on("label")
+    assert layout() == start
+    notebook.hold(X[y > 0][0], X[y < 0].mean(axis=0))
+    assert layout() == start
+    assert "Not separable" in notebook.texts(".headline")
+    notebook.browser.up()
+    for change in "C=0.000123456", "C=1.23456e-7", "L=0.0123456", "L=1234.56":
+        notebook.python(f"explorer.update({change})")
+        notebook.wait(f"document.body.innerText.includes({change[:7]!r})")
+        assert layout() == start, change
+
+
+def test_undo_in_a_box_leaves_the_points_and_a_reset_of_nothing_is_no_edit(five):
+    five.press("Reset")
+    assert five.texts("[aria-disabled=true]") == ["Undo", "Redo"]
+    five.drag([4, 2], [2, 3])
+    dragged = five.python(POINTS)
+    for ending in "Control+z", "Enter":
+        five.enter("C", "5", then=ending)
+        five.keys("Control+z", "Control+z")
+        assert five.python(POINTS) == dragged != FIVE
+        assert five.read("[data-name=C] [type=text]", "each.value") == [
+            "5" if ending == "Enter" else "1"
+        ]
+
+
 @pytest.mark.parametrize("features", ["['Proline', 'Alcohol']", "None"])
 def test_a_comparison_fits_a_laptop_with_its_verdict(notebook, features):
     notebook.browser.resize(1280, 800)

@@ -2,8 +2,10 @@
 
 const ADDING = "Click to add a point, or use the arrows and Enter. Escape goes back to Move.";
 const CURSOR_KEYS = "Arrows move it, A changes its class, Escape stops.";
+const KEYS = "N and P choose a point, arrows move it, A adds, R relabels, Escape leaves.";
+const CLICK_FIRST = "To use the keys, click a plot first.";
 const TOOLS = {
-  move: "Drag a point. Keys: N and P choose one, arrows move it, A adds, R relabels, Escape leaves.",
+  move: "Drag a point.",
   "add-0": ADDING,
   "add-1": ADDING,
   relabel: "Click a point to give it the other class. Escape goes back to Move.",
@@ -68,17 +70,19 @@ class Slider {
     this.track.addEventListener("input", () => {
       this.send("slide", this.#stops[this.track.valueAsNumber]);
     });
+    this.reason = html("div", { class: "reason", role: "alert" });
     this.box.addEventListener("input", () => (this.#isTyping = true));
     this.box.addEventListener("blur", () => this.#submit());
     this.box.addEventListener("keydown", (event) => this.#onKey(event));
-    const parts = [html("span", {}, label), this.track, this.box];
+    const parts = [html("span", {}, label), this.track, this.box, this.reason];
     this.element = html("div", { class: "slider", "data-name": name }, ...parts);
   }
 
   #onKey(event) {
-    const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    // Undo and redo stay in the box, even with nothing typed: they must not move the points.
+    const isUndo = (event.ctrlKey || event.metaKey) && /^[zy]$/i.test(event.key);
     if (event.key === "Enter") this.#submit(); // with Shift too, from a notebook user's habit
-    else if (this.#isTyping && (event.key === "Escape" || isUndo)) this.#isTyping = false;
+    else if (isUndo || (this.#isTyping && event.key === "Escape")) this.#isTyping = false;
     else return;
     event.preventDefault();
   }
@@ -91,8 +95,12 @@ class Slider {
     this.send("type", text && Number.isFinite(Number(text)) ? Number(text) : text);
   }
 
-  draw({ stops, usable, value }) {
+  // `refusal` says why the last value that was typed could not be used.
+  draw({ stops, usable, value, refusal }) {
     this.#stops = stops;
+    const isNew = refusal && !this.reason.textContent;
+    setText(this.reason, refusal ?? "");
+    if (isNew && this.box.matches(":focus")) this.reason.scrollIntoView({ block: "nearest" });
     const text = String(Number(value.toPrecision(6)));
     setAttributes(this.track, { max: stops.length - 1, "aria-valuetext": text });
     const stop = nearestStop(stops, value);

@@ -30,6 +30,13 @@ function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+// Give an element the height of this many letters, whatever it says. Then nothing below it moves
+// as its words change, and none of them is cut off.
+function reserve(element, letters) {
+  setAttributes(element, { "data-room": "some words ".repeat(letters).slice(0, letters) });
+  return element;
+}
+
 // Return a function that rebuilds an element's children, but only when its argument has changed.
 function rebuilder(element, build) {
   let last;

@@ -7,6 +7,7 @@ class Explorer {
   hand = new Hand(this);
   active = 0; // the panel that has the focus, and whose numbers the readout gives
   warning = "";
+  #refusals = {}; // why a value could not be used, by the name of its slider
   #frame = 0;
   #lingering = 0;
   #closing = new AbortController();
@@ -51,9 +52,10 @@ class Explorer {
     return this.picture.places.map((place, row) => moved.get(this.picture.keys[row]) ?? place);
   }
 
-  #receive({ picture, still, refusal }) {
+  #receive({ picture, still, refusal, refused }) {
     if (!this.picture) this.#assemble(picture, still);
     this.picture = picture;
+    this.#refusals = refused ? { [refused]: refusal } : {};
     this.root.classList.remove("stale");
     this.warn(refusal ?? "");
   }
@@ -73,8 +75,11 @@ class Explorer {
       onAnyKey(event, this);
       this.#redraw();
     });
-    this.status = html("div", { class: "status" });
-    this.readout = html("div", { class: "readout" });
+    for (const name of ["focusin", "focusout"]) {
+      this.root.addEventListener(name, () => this.#redraw());
+    }
+    this.status = reserve(html("div", { class: "status" }), picture.link.caption ? 165 : 110);
+    this.readout = readoutLine(picture);
     const legend = html("div", { class: "legend" });
     this.drawLegend = rebuilder(legend, (words) => legendEntries(words, shapes));
     picture.colours.forEach((colour, k) => this.root.style.setProperty(`--side-${k}`, colour));
@@ -136,7 +141,8 @@ class Explorer {
     this.toolbar.draw(picture, hand.tool, link.on);
     const sliders = picture.sliders.map((slider) => {
       const isMove = ({ name, value }) => name === slider.name && Number.isFinite(value);
-      return { ...slider, value: (this.#latest(isMove) ?? slider).value };
+      const { value } = this.#latest(isMove) ?? slider;
+      return { ...slider, value, refusal: this.#refusals[slider.name] };
     });
     this.panels.forEach((panel, k) => {
       panel.draw(picture, sliders);
@@ -146,7 +152,8 @@ class Explorer {
     this.drawLegend({ classes: picture.classes, boundary: isCurved ? "boundary" : "hyperplane" });
     setText(this.status, this.warning || picture.status);
     this.status.classList.toggle("warning", Boolean(this.warning));
-    setText(this.readout, readout(picture, hand, this.active));
+    const hasKeys = this.panels.some(({ plot }) => plot.matches(":focus"));
+    setText(this.readout, readout(picture, hand, this.active, hasKeys));
     setAttributes(this.root, {
       "data-pointer": row < 0 ? `${hand.tool} on nothing` : `${hand.tool} on a point`,
       "aria-busy": this.channel.unanswered.length > 0,
@@ -154,24 +161,11 @@ class Explorer {
   }
 }
 
-function readout({ axes, places, panels }, { cursor, row, tool }, position) {
-  if (cursor) return `Enter adds a point at ${inUnits(axes, cursor)}. ${CURSOR_KEYS}`;
-  if (row < 0) return TOOLS[tool];
-  const { fit } = panels[position];
-  const point = `Row ${row}: ${inUnits(axes, places[row])}`;
-  if (!fit) return point;
-  const [f, slack, alpha] = [fit.f, fit.slack, fit.alpha].map((column) =>
-    column[row] === null ? "unknown" : Number(column[row].toPrecision(4)),
-  );
-  return `${point}; f = ${f}, slack = ${slack}, α = ${alpha} (${fit.roles[row]})`;
-}
-
-function inUnits(axes, place) {
-  const parts = axes.map(({ name, low, size }, axis) => {
-    const decimals = Math.min(100, Math.max(0, 3 - Math.floor(Math.log10(size))));
-    return `${name} = ${(low + size * place[axis]).toFixed(decimals)}`;
-  });
-  return parts.join(", ");
+function readout(picture, { cursor, row, tool }, position, hasKeys) {
+  if (cursor) return `Enter adds a point at ${inUnits(picture.axes, cursor)}. ${CURSOR_KEYS}`;
+  const words = row < 0 ? TOOLS[tool] : aboutRow(picture, row, position);
+  if (!hasKeys) return `${words} ${CLICK_FIRST}`;
+  return row < 0 && tool === "move" ? `${words} ${KEYS}` : words;
 }
 
 export default {

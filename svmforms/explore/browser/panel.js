@@ -53,8 +53,8 @@ class Panel {
       this.area,
     );
     const { title, summary, notes, headline, detail } = this.words;
-    const footer = html("div", { class: "footer" }, notes, detail);
-    const verdict = html("div", { class: "verdict" }, headline, summary);
+    const footer = reserve(html("div", { class: "footer" }, notes, detail), 220);
+    const verdict = reserve(html("div", { class: "verdict" }, headline, summary), 33);
     const figure = html("div", { class: "drawing" }, this.plot, this.alpha);
     const sliders = html("div", { class: "sliders" }, ...this.sliders.map((each) => each.element));
     this.element = html("div", { class: "panel" }, title, verdict, figure, sliders, footer);
@@ -72,6 +72,7 @@ class Panel {
       setAttributes(path, { d: shapes[name] ?? "" });
     }
     setAttributes(this.plot, { "aria-label": `${title}. ${headline || summary}` });
+    reserve(this.words.title, title.replace(/=[-+.e\d]+/g, "=0.000123456").length);
     this.element.classList.toggle("troubled", Boolean(headline));
     this.drawAxes(picture.axes);
   }
@@ -110,6 +111,34 @@ function rowNear(places, [u, v]) {
   const distances = places.map((place) => Math.hypot(place[0] - u, place[1] - v));
   const least = Math.min(...distances);
   return least * SIDE <= REACH ? distances.lastIndexOf(least) : -1;
+}
+
+function readoutLine({ axes }) {
+  const letters = 135 + axes[0].name.length + axes[1].name.length;
+  return reserve(html("div", { class: "readout" }), letters);
+}
+
+// Give a point's place, and its numbers in the panel at this position.
+function aboutRow({ axes, places, panels }, row, position) {
+  const { fit } = panels[position];
+  const point = `Row ${row}: ${inUnits(axes, places[row])}`;
+  if (!fit) return `${point}.`;
+  const [f, slack, alpha] = [fit.f, fit.slack, fit.alpha].map((column) =>
+    column[row] === null ? "unknown" : printed(column[row]),
+  );
+  return `${point}; f = ${f}, slack = ${slack}, α = ${alpha} (${fit.roles[row]}).`;
+}
+
+function printed(number, digits = 4) {
+  return String(Number(number.toPrecision(digits)));
+}
+
+function inUnits(axes, place) {
+  const parts = axes.map(({ name, low, size }, axis) => {
+    const decimals = Math.min(100, Math.max(0, 3 - Math.floor(Math.log10(size))));
+    return `${name} = ${(low + size * place[axis]).toFixed(decimals)}`;
+  });
+  return parts.join(", ");
 }
 
 function axisParts([across, up]) {
