@@ -15,6 +15,8 @@ from svmforms.explore.panels import Result, explain
 from svmforms.explore.scene import Scene
 from svmforms.explore.shapes import shapes_of
 from svmforms.explore.sliders import Slider
+from svmforms.inputs.arrays import Mask, Matrix
+from svmforms.inputs.dataset import Dataset
 from svmforms.kernels import Linear, Rbf
 from svmforms.plot.palette import class_looks, class_order
 from svmforms.plot.style import point_size
@@ -27,27 +29,35 @@ _stops = lru_cache(maxsize=64)(Slider.stops)
 
 def picture_of(scene: Scene) -> dict[str, Any]:
     """Return all that the browser shows, as plain JSON data."""
-    points, frame = scene.points, scene.frame
+    points = scene.points
     with class_order(scene.order):
-        looks = class_looks(scene.classes)
-    return {
-        "classes": words.class_names(scene),
-        "colours": [colour for colour, _ in looks],
-        "markers": [_corners(marker) for _, marker in looks],
-        "radius": point_size(len(points) or 1) ** 0.5 * 0.6,
-        "axes": [
-            {"name": name, "ticks": _ticks(frame, k), "low": frame.corner[k], "size": frame.size[k]}
-            for k, name in enumerate(scene.data.features.names)
-        ],
+        picture = data_picture(scene.data, scene.frame, points.values, points.positive)
+    return picture | {
         "keys": points.keys.tolist(),
-        "places": frame.places(points.values).round(5).tolist(),
-        "sides": points.positive.astype(int).tolist(),
         "sliders": [_slider(scene, name, slider) for name, slider in scene.sliders.items()],
         "link": {"caption": words.link_caption(scene), "on": scene.leader is not None},
         "panels": [_panel(scene, *each) for each in enumerate(scene.results())],
         "status": words.status_of(scene),
         "canUndo": bool(scene.history.earlier),
         "canRedo": bool(scene.history.later),
+    }
+
+
+def data_picture(data: Dataset, frame: Frame, values: Matrix, positive: Mask) -> dict[str, Any]:
+    """Return the axes, and these points with the names and the looks of their classes."""
+    assert data.classes is not None
+    looks = class_looks(data.classes)
+    return {
+        "classes": [f"{data.target_name} = {label}" for label in data.classes.tolist()],
+        "colours": [colour for colour, _ in looks],
+        "markers": [_corners(marker) for _, marker in looks],
+        "radius": point_size(len(values) or 1) ** 0.5 * 0.6,
+        "axes": [
+            {"name": name, "ticks": _ticks(frame, k), "low": frame.corner[k], "size": frame.size[k]}
+            for k, name in enumerate(data.features.names)
+        ],
+        "places": frame.places(values).round(5).tolist(),
+        "sides": positive.astype(int).tolist(),
     }
 
 

@@ -1,4 +1,4 @@
-"""The picture that stands in for the explorer where there is no live kernel."""
+"""The pictures that stand in for the explorer with no kernel, and for a path with no scripts."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import html
 import io
 import math
 import textwrap
+from collections.abc import Callable
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -18,11 +19,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from svmforms.explore.panels import Result
 from svmforms.explore.scene import Scene
-from svmforms.explore.words import title_of
+from svmforms.explore.words import summary_of, title_of
+from svmforms.inputs.parameters import title
 from svmforms.plot import style
 from svmforms.plot.classification import draw_boundary
 from svmforms.plot.palette import class_looks, class_order
 from svmforms.plot.style import Entries
+from svmforms.results.fit import ClassifierFit
 
 CAPTION = "A still picture. Run this cell in Jupyter to move the points."
 
@@ -36,7 +39,8 @@ HIDE_LOST_WIDGET = """
 
 def still_of(scene: Scene, css_class: str) -> dict[str, str]:
     """Return a Jupyter output. A live explorer finds it by its CSS class, and hides it."""
-    picture = _image(scene)
+    with class_order(scene.order):
+        picture = _image(lambda: _figure(scene))
     titles = "; ".join(title_of(scene, position) for position in range(len(scene.panels)))
     image = f'<img src="data:image/png;base64,{_png(picture)}" alt="{html.escape(titles)}">'
     rule = f"<style>{HIDE_LOST_WIDGET.replace('STILL', css_class)}</style>"
@@ -47,10 +51,24 @@ def still_of(scene: Scene, css_class: str) -> dict[str, str]:
     }
 
 
-def _image(scene: Scene) -> Image.Image:
+def still_of_fit(fit: ClassifierFit, caption: str) -> str:
+    """Return a picture of one fit, as HTML that an untrusted notebook still shows."""
+
+    def draw() -> Figure:
+        figure = Figure((6, 4.4), dpi=72, layout="constrained")
+        entries = draw_boundary(figure.add_subplot(), fit)
+        style.add_legend(figure, entries, loc="outside right center", frameon=False)
+        return figure
+
+    words = html.escape(f"{title(fit.name, fit.parameters)}: {summary_of(fit)}")
+    source = f"data:image/png;base64,{_png(_image(draw))}"
+    return f'<img src="{source}" alt="{words}" style="max-width: 100%"><p><em>{caption}</em></p>'
+
+
+def _image(draw: Callable[[], Figure]) -> Image.Image:
     # The default style has few enough colours for the palette below.
-    with matplotlib.style.context("default"), class_order(scene.order):
-        canvas = FigureCanvasAgg(_figure(scene))
+    with matplotlib.style.context("default"):
+        canvas = FigureCanvasAgg(draw())
         canvas.figure.draw_without_rendering()  # With fixed aspects, the layout takes two passes.
         canvas.draw()
     return Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")

@@ -6,7 +6,6 @@ import contextlib
 import numbers
 import threading
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import anywidget
@@ -16,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
+from svmforms.explore.assets import DRAWING, joined
 from svmforms.explore.frame import Frame
 from svmforms.explore.gestures import perform
 from svmforms.explore.picture import picture_of
@@ -28,16 +28,6 @@ from svmforms.results.fit import ClassifierFit
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: anywidget takes one module, so these are joined in this order and share one scope.
-SCRIPTS = (
-    "elements.js", "channel.js", "marks.js", "multipliers.js", "controls.js", "panel.js",
-    "hand.js", "keys.js", "explorer.js",
-)  # fmt: skip
-
-
-def _read(name: str) -> str:
-    return (files("svmforms.explore") / "browser" / name).read_text(encoding="utf-8")
 
 
 def _switch(on: object) -> bool:
@@ -59,8 +49,8 @@ class Explorer(anywidget.AnyWidget):
       hard_margin
     """
 
-    _esm = "\n".join(map(_read, SCRIPTS))
-    _css = _read("explorer.css")
+    _esm = joined(*DRAWING, "channel.js", "hand.js", "keys.js", "explorer.js")
+    _css = joined("explorer.css")
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene

@@ -14,11 +14,6 @@ from svmforms.results.fit import MISCLASSIFIED, ClassifierFit
 from svmforms.studies.sameness import group_alike
 
 
-def class_names(scene: Scene) -> list[str]:
-    """Name the classes coded −1 and +1, as a plot's legend does."""
-    return [f"{scene.data.target_name} = {label}" for label in scene.classes.tolist()]
-
-
 def title_of(scene: Scene, position: int) -> str:
     """Name a panel's formulation, with its current parameters."""
     panel = scene.panels[position]

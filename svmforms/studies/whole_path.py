@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -150,6 +151,40 @@ class WholePath(Tabulated):
         assert answer.alpha is not None
         start = answer._replace(alpha=answer.alpha * setting.unit)
         return form.solve_with(Backend(method=FASTEST, near=start))
+
+    def save_html(self, file: str | os.PathLike[str]) -> None:
+        """Save the path as a figure with a slider, in one page that needs no Python or network.
+
+        It takes a classifier with two features and a linear f. Jupyter shows the same figure.
+
+        Parameters
+        ----------
+        file : str or path
+            A file of this name is replaced.
+
+        Raises
+        ------
+        InputError
+            For a path that has no such figure.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> path = sf.whole_path(sf.soft_margin, [[0, 0], [2, 1]], [-1, 1], {"C": (0.1, 10)})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path.save_html(pathlib.Path(folder, "path.html"))
+        """
+        from svmforms.explore.moving import save_html
+
+        save_html(self, file)
+
+    def _repr_html_(self) -> str:
+        from svmforms.explore.moving import in_a_notebook
+
+        figure, table = in_a_notebook(self), super()._repr_html_()
+        if not figure:
+            return table
+        return f"{figure}<details><summary>The table of breakpoints</summary>{table}</details>"
 
     def state(self, value: float) -> State:
         """Read the solution off the path, with no solver. This is for svmforms' own packages."""

@@ -312,8 +312,11 @@ def test_a_small_window_shows_each_slider_with_its_panel(notebook, panels):
 
 @pytest.fixture
 def window(notebook):
+    has_files = not notebook.script("jupyterapp.shell.leftCollapsed")
     yield notebook.browser.resize
     notebook.browser.resize(*ROOMY)
+    if has_files:
+        notebook.script("jupyterapp.shell.expandLeft()")
 
 
 def test_the_nu_panel_follows_to_both_ends_of_each_linked_slider(notebook):
@@ -357,6 +360,7 @@ def test_the_hint_says_to_click_until_the_keys_are_the_explorers(five):
 
 
 def test_on_a_narrow_screen_the_reason_for_a_refusal_is_beside_the_box(notebook, window):
+    notebook.script("jupyterapp.shell.collapseLeft()")
     window(400, 700)
     notebook.explore(f"{WINE}, sf.slack_budget, sf.hinge_ridge, sf.soft_margin")
     notebook.read("[data-name=C]", "each.scrollIntoView({ block: 'end' })")
@@ -467,3 +471,44 @@ def test_without_its_kernel_it_dims_and_then_reopens_as_the_still_picture(five):
     assert shown.strip() == "A still picture. Run this cell in Jupyter to move the points."
     five.explore("*sf.datasets.separable()")  # which brings the explorer back
     assert not five.script(f"{still}.checkVisibility()")
+
+
+def test_a_paths_figure_moves_in_a_saved_notebook_and_is_still_in_an_untrusted_one(notebook):
+    figure = "document.querySelector('.svmforms-path')"
+    track = f"{figure}?.shadowRoot?.querySelector('[type=range]')"
+    notebook.run(
+        f"import svmforms as sf\nsf.whole_path(sf.soft_margin, {WINE}, dict(C=(0.1, 100)), "
+        "standardize=True)"
+    )
+
+    def move_it():
+        notebook.wait(f"{track}?.checkVisibility()")
+        cell, cells = cell_of(notebook), f"{notebook.PANEL}.content.widgets.length"
+        count = notebook.script(cells)
+        notebook.script(f"{figure}.scrollIntoView()")
+        notebook.frame()
+        box = notebook.script(f"{track}.getBoundingClientRect().toJSON()")
+        notebook.browser.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        notebook.browser.down()
+        notebook.browser.up()
+        assert notebook.script(f"{figure}.value") == pytest.approx(10**0.5, rel=0.05)
+        for key in "d", "d", "a", "Home", "ArrowUp", "ArrowRight":
+            notebook.browser.key(key)
+        assert notebook.script(f"{figure}.value") == pytest.approx(0.1 * 1000**0.01, rel=0.01)
+        assert (cell_of(notebook), notebook.script(cells)) == (cell, count)
+
+    move_it()
+    notebook.script(f"void await {notebook.PANEL}.context.save()")
+    notebook.restart()
+    notebook.load()
+    move_it()
+
+    # A notebook that has changed since it was saved here is no longer trusted.
+    file = notebook.folder / "explorer.ipynb"
+    file.write_bytes(file.read_bytes().replace(b"as sf", b"as  sf"))
+    notebook.load()
+    still = "document.querySelector('.jp-OutputArea img')"
+    notebook.wait(f"{still}?.checkVisibility() && {still}.naturalWidth > 300")
+    shown = notebook.script("document.querySelector('.jp-OutputArea').innerText")
+    assert "trust the notebook" in shown
+    assert "function" not in shown

@@ -53,7 +53,7 @@ class Panel {
       this.area,
     );
     const { title, summary, notes, headline, detail } = this.words;
-    const footer = reserve(html("div", { class: "footer" }, notes, detail), 220);
+    const footer = reserve(html("div", { class: "footer" }, notes, detail), 200);
     const verdict = reserve(html("div", { class: "verdict" }, headline, summary), 33);
     const figure = html("div", { class: "drawing" }, this.plot, this.alpha);
     const sliders = html("div", { class: "sliders" }, ...this.sliders.map((each) => each.element));
