@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from svmforms.builder.decorators import Builder
 from svmforms.builder.definition import definition_of
 from svmforms.grading.choosing import make_cases
+from svmforms.grading.judging.gradients import own_gradient
 from svmforms.grading.judging.verdict import judge
 from svmforms.grading.public import Public
 from svmforms.grading.questions.assignment import Assignment
@@ -34,6 +36,7 @@ def check(
     tolerance: float | None = None,
     returns: str | None = None,
     data: tuple[Any, Any] | None = None,
+    features: int | None = None,
     rubric: Mapping[str, float] | None = None,
 ) -> Report:
     """Run a student's function on several seeded problems, and judge what it returns.
@@ -45,9 +48,9 @@ def check(
     Parameters
     ----------
     function : callable
-        The student's.
+        The student's. A class is made with the parameters that it names, and then fitted.
     builder : callable
-        The formulation asked for: any built-in builder, or one's own.
+        The formulation asked for: any built-in builder, one's own, or ``sf.dual_of`` either.
     seed : int
         The same seed gives the same problems.
     conventions : dict, optional
@@ -68,10 +71,14 @@ def check(
         The values to try, as in ``{"nu": [0.5, 0.7]}``. The usual parameters have their own.
     tolerance : float, optional
         The relative gap that counts as optimal, for methods that stop early.
-    returns : "problem", optional
-        Accept only a cvxpy problem, which must be the builder's.
+    returns : {"problem", "gradient"}, optional
+        With "problem", accept only a cvxpy problem, which must be the builder's. With "gradient",
+        the function first gets a value for each variable of a builder with no constraints. It
+        returns the objective there, and a gradient for each.
     data : (X, y), optional
         One more case, on these data.
+    features : int, optional
+        The number of features in every case. By default it varies from 2 to 5.
     rubric : dict, optional
         Other weights for "answers", "feasible" and "optimal", and for "near".
 
@@ -99,10 +106,11 @@ def check(
         tolerance,
         returns,
         data,
+        features,
     )
     weights, seconds = Rubric.of(rubric), POSITIVE.check("timeout", timeout)
     forbidden = [forbidden_imports] if isinstance(forbidden_imports, str) else forbidden_imports
-    rules = Rules(tuple(forbidden), allow_builders, wants_problem=bool(returns))
+    rules = Rules(tuple(forbidden), allow_builders, wants_problem=returns == "problem")
     report = check_assignment(function, assignment, whole_number("seed", seed, 0), rules, seconds)
     return replace(report, rubric=weights)
 
@@ -114,6 +122,24 @@ def check_assignment(
     trials = make_cases(assignment, mode_of(function, assignment.signatures), seed)
     answers = _answers(function, trials, rules._replace(is_dual=trials[0].case.has_alpha), seconds)
     return judge(assignment.formulation, trials, answers, assignment.tolerance)
+
+
+def own_function(assignment: Assignment, mode: str) -> Callable[..., object]:
+    """Return the question's own answer, as a student's function. It needs `allow_builders`."""
+    names = assignment.signatures[mode]
+
+    def function(*values: Any) -> object:
+        given = dict(zip(names, values, strict=True))
+        at = [given.pop(name) for name in assignment.variables]
+        X, y = given.pop("X"), given.pop("y", None)
+        y = 2 * y - 1 if assignment["labels"] == "zero-one" else y
+        problem = assignment.formulate(X, y, assignment.for_the_builder(mode, given)).problem
+        return own_gradient(problem, at) if at else problem
+
+    # Its signature says how it is to be called, as a student's does.
+    declared = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names]
+    vars(function)["__signature__"] = inspect.Signature(declared)
+    return function
 
 
 def check_public(function: Callable[..., object], cases: str) -> Report:

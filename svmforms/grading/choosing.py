@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from svmforms.grading.judging.faults import faults_of
+from svmforms.grading.judging.gradients import at_points
 from svmforms.grading.judging.readings import Reading, on_the_scale_of
 from svmforms.grading.mistakes.drafts import SQUARE, Draft, Edit
 from svmforms.grading.mistakes.edits import edits_of
@@ -23,6 +24,8 @@ MOST_DRAWS = 8
 def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Trial]:
     """Return the cases for this seed."""
     rng = np.random.default_rng(seed)
+    if assignment.returns == "gradient":
+        return at_points(draw_trials(assignment, mode, rng), rng)
     for _ in range(MOST_DRAWS):
         trials = draw_trials(assignment, mode, rng)
         if (

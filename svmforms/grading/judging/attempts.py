@@ -27,7 +27,6 @@ from svmforms.grading.questions.battery import Trial
 from svmforms.grading.questions.cases import Case, Point
 from svmforms.grading.submitted.answers import Answer, Piece, probes
 from svmforms.inputs.arrays import Vector
-from svmforms.inputs.parameters import describe
 
 #: An entry beyond this counts as infinite, since the objective's products could overflow.
 HUGE = 1e50
@@ -126,9 +125,7 @@ class Attempt:
             fault = self.faults.suboptimal or self.side_fault
         if self.best is not None and self.best.intercept_from == ABSENT:
             fault += " It gives no intercept." if self.case.intercept_sign else ""
-        n, p = self.case.X.shape
-        settings = f" with {describe(self.case.arguments)}" if self.case.arguments else ""
-        return f"On {n} points and {p} features{settings}: {fault}"
+        return f"{self.case.setting}: {fault}"
 
     def _judged(self, point: Point) -> tuple[Faults, str]:
         side_fault, intercept = "", point.intercept

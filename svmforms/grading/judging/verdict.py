@@ -6,6 +6,7 @@ import numpy as np
 
 from svmforms.grading.judging import merit
 from svmforms.grading.judging.attempts import Attempt, attempts_at
+from svmforms.grading.judging.gradients import judge_gradients
 from svmforms.grading.judging.readings import on_the_scale_of, readings_of
 from svmforms.grading.mistakes import diagnosis
 from svmforms.grading.mistakes.matching import LEEWAY
@@ -32,6 +33,9 @@ def judge(
     for answer in answers:
         if answer.status in FAILURES:
             return Report(name, (), [answer.status], [answer.message])
+
+    if trials[0].case.at:
+        return judge_gradients(name, trials, answers)
 
     attempts = attempts_at(trials, answers, tolerance)
     found = None

@@ -101,10 +101,14 @@ class Draft:
         ]
         return replace(self, terms=tuple(terms), limits=tuple(limits))
 
+    @property
+    def objective(self) -> cp.Expression:
+        """What is minimised, without any constant."""
+        return cp.sum([cp.sum(weight * node) for weight, node, _ in self.terms if weight])
+
     def solve(self) -> Point | None:
         """Return its optimum, or None if it has none."""
-        objective = cp.sum([cp.sum(weight * node) for weight, node, _ in self.terms if weight])
-        problem = cp.Problem(cp.Minimize(objective), [each.constraint for each in self.limits])
+        problem = cp.Problem(cp.Minimize(self.objective), [each.constraint for each in self.limits])
         try:
             return self.posed.optimum_of(problem)
         except SVMFormsError:  # The change has made it non-convex.

@@ -52,6 +52,12 @@ HINTS = {
     "gamma-as-sigma": (
         "A larger γ should make the kernel narrower. Check where it goes in the exponent."
     ),
+    "kernel-width": "Compare the factor in your kernel's exponent with the statement's.",
+    "unsquared-distance": "Check the power on the distance in your kernel.",
+    "extra-constraint": "Your problem forbids something that the statement only puts a price on.",
+    "wrong-gradient": (
+        "Move one coefficient a little. Does your objective change as your gradient says?"
+    ),
     "flipped-sign": "Your f has the right shape and the wrong sign. Which way should it point?",
     "flipped-intercept": "Your slope is right. Is the intercept added or subtracted?",
     "not-convex": (

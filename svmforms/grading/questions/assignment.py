@@ -13,19 +13,24 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from svmforms import kernels
 from svmforms.builder.definition import BY_LOSS, Definition
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
-from svmforms.grading.questions.samples import USUAL
+from svmforms.grading.questions.samples import USUAL, Recipe, draw_data, draw_values
+from svmforms.grading.submitted.unpacking import in_order
 from svmforms.inputs import listing
 from svmforms.inputs.losses import SETTINGS, require_name
-from svmforms.inputs.parameters import PROPER_SHARE, is_number
+from svmforms.inputs.parameters import PROPER_SHARE, is_number, whole_number
 from svmforms.inputs.targets import DETECTOR
 from svmforms.reading import atoms
 from svmforms.reading.rewriting import rewritten_problem
 
 #: What a function with a kernel takes last: that kernel, the γ of a radial one, or nothing.
 KERNEL_MODES = ("function", "gamma", "linear")
+
+#: With more features than this, the cases would take a class too long to answer.
+MOST_FEATURES = 100
 
 #: What `penalized` is, until a question says otherwise.
 PENALIZED = {"loss": "hinge", "penalty": "ridge"}
@@ -42,6 +47,7 @@ class Assignment:
     tolerance: float | None = None
     returns: str | None = None
     data: tuple[Any, Any] | None = None  # the instructor's X and y, for one more case
+    features: int | None = None  # in every case; by default their number varies
 
     def __post_init__(self) -> None:
         departures(self.conventions)
@@ -52,10 +58,14 @@ class Assignment:
         if self.tolerance is not None:
             PROPER_SHARE.check("tolerance", self.tolerance)
         if self.returns is not None:
-            require_name("returns", self.returns, ("problem",))
+            require_name("returns", self.returns, ("problem", "gradient"))
         if self.data is not None and not (isinstance(self.data, tuple) and len(self.data) == 2):
             raise InputError("data must be a pair, as in data=(X, y). For a detector, y is None.")
+        if self.features is not None:
+            self._check_the_features()
         self._check_the_values()
+        if self.returns == "gradient":
+            self._check_that_it_has_a_gradient()
 
     def __getitem__(self, name: str) -> bool | str:
         return self.conventions.get(name, VALUES[name][0])
@@ -86,11 +96,15 @@ class Assignment:
     def fixed(self) -> dict[str, Any]:
         """The settings that are part of the statement, such as a loss's name, or C = ∞."""
         usual = PENALIZED if self.original.kind == BY_LOSS else {}
+        alone = {
+            name: value[0] if _is_a_list(value) and len(value) == 1 else value
+            for name, value in self.values.items()
+        }
         return usual | {
             name: value
-            for name, value in self.values.items()
-            if not isinstance(value, list | tuple | np.ndarray)
-            and not (is_number(value) and math.isfinite(value))
+            for name, value in alone.items()
+            if not _is_a_list(value) and not (is_number(value) and math.isfinite(value))
+            if not (callable(value) and _is_a_list(self.values[name]))  # A listed kernel is passed.
         }
 
     @cached_property
@@ -118,7 +132,18 @@ class Assignment:
     def signatures(self) -> dict[str, list[str]]:
         """The names of all the function's arguments, for each way in which it may be called."""
         data = ["X"] if self.kind == DETECTOR else ["X", "y"]
-        return {mode: [*data, *self.parameters(mode)] for mode in self.modes}
+        return {mode: [*self.variables, *data, *self.parameters(mode)] for mode in self.modes}
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """The names of the variables whose gradient is asked for, in the order they were made."""
+        if self.returns != "gradient":
+            return []
+        taken = {"X", "y", "kernel", "gamma", *self._declared}
+        names = [each.name() for each in in_order(self._example)]
+        are_usable = all(name.isidentifier() and name not in taken for name in names)
+        is_clear = are_usable and len(set(names)) == len(names)
+        return names if is_clear else [f"variable{k + 1}" for k in range(len(names))]
 
     def parameters(self, mode: str) -> list[str]:
         """Return the names of the function's arguments after the data."""
@@ -129,6 +154,17 @@ class Assignment:
             and (name in self.choices or each.default is each.empty)
         ]
         return names + {"function": ["kernel"], "gamma": ["gamma"], "linear": []}[mode]
+
+    def for_the_builder(self, mode: str, values: dict[str, Any]) -> dict[str, Any]:
+        """Turn the function's arguments into the builder's, which takes a whole kernel."""
+        values = dict(values)
+        if mode == "gamma":
+            values["kernel"] = kernels.rbf(values.pop("gamma"))
+        elif mode == "linear" and "kernel" in self._declared:
+            values |= (
+                {} if self._declared["kernel"].default is None else {"kernel": kernels.linear()}
+            )
+        return values
 
     def formulate(self, X: Any, y: Any, parameters: dict[str, Any]) -> Formulation:
         """Call the course's builder."""
@@ -147,6 +183,35 @@ class Assignment:
             or (self.original.kind == BY_LOSS and name in (*SETTINGS, "task"))
         }
 
+    @cached_property
+    def _example(self) -> cp.Problem:
+        """The problem on any data."""
+        rng = np.random.default_rng(0)
+        X, y = self.data or draw_data(Recipe(self.kind, 20, self.features or 2), rng)
+        names = self.parameters(self.modes[0])
+        values = draw_values(names, self.kind, len(X), 0, rng)
+        values |= {name: each[0] for name, each in self.choices.items() if name in names}
+        return self.formulate(X, y, self.for_the_builder(self.modes[0], values)).problem
+
+    def _check_that_it_has_a_gradient(self) -> None:
+        if self._example.constraints or any(each.domain for each in self._example.variables()):
+            raise InputError(
+                f'returns = "gradient" needs a problem with no constraints, and {self.formulation} '
+                "has some. Write its loss into the objective, as hinge_ridge does."
+            )
+        if self.tolerance is not None:
+            raise InputError('tolerance does not apply to returns = "gradient". Leave it out.')
+
+    def _check_the_features(self) -> None:
+        if whole_number("features", self.features, 1) > MOST_FEATURES:
+            raise InputError(
+                f"features = {self.features} is too many. Choose up to {MOST_FEATURES}."
+            )
+        if self.data and (count := (*np.shape(self.data[0]), 1)[1]) != self.features:
+            raise InputError(
+                f"features = {self.features}, but the question's data have {count}. Leave it out."
+            )
+
     def _check_the_values(self) -> None:
         example = "as in parameters = { nu = [0.5, 0.7] }"
         if not isinstance(self.values, Mapping):
@@ -164,6 +229,10 @@ class Assignment:
                 raise InputError(
                     f"{self.formulation} needs values of {name} for the cases. Give two, {example}."
                 )
+
+
+def _is_a_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
 
 
 # Where a course differs from a built-in problem. Each convention edits the builder itself.
@@ -186,7 +255,7 @@ WITH_HALF = (
     "crammer_singer",
 )  # fmt: skip
 WITH_TOTAL = (*WITH_HALF, "hinge_lasso", "slack_budget", "max_margin_budget")
-#: In these duals, a mean loss makes the bound on α into C/n.
+#: In these duals, a mean loss makes the bound on α into C/n, and ‖β‖² with no ½ halves αᵀQα.
 WITH_BOUND = ("svc_dual", "svr_dual")
 
 
@@ -215,7 +284,8 @@ def in_the_course(definition: Definition, changed: Conventions) -> Definition:
             parameters["C"] = parameters["C"] / len(X)
         problem = definition.function(X, *target, **parameters)
         if "half" in changed:
-            problem = rewritten_problem(problem, _doubled_square)
+            factor = 0.5 if is_bound else 2
+            problem = rewritten_problem(problem, lambda node: _scaled_square(node, factor))
         if "loss" in changed and not is_bound:
             problem = rewritten_problem(problem, lambda node: _averaged(node, len(X)))
         if "intercept" in changed:
@@ -243,8 +313,8 @@ def equivalent_values(values: dict[str, Any], changed: Conventions, n: int, r: f
     return values
 
 
-def _doubled_square(node: Any) -> cp.Expression | None:
-    return 2 * node if atoms.kind(node) in ("sum_squares", "quad_form") else None
+def _scaled_square(node: Any, factor: float) -> cp.Expression | None:
+    return factor * node if atoms.kind(node) in ("sum_squares", "quad_form") else None
 
 
 def _averaged(node: Any, n: int) -> cp.Expression | None:

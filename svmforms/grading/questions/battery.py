@@ -36,6 +36,8 @@ from svmforms.solving.backend import FASTEST, Backend
 
 #: Points in a case. A dual has a variable for each, and its Gram matrix is often built by a loop.
 PRIMAL_ROWS, DUAL_ROWS = 50, 30
+#: With fewer points than this for each feature, the classes would be apart by chance.
+ROWS_PER_FEATURE = 6
 #: Draws for each case. After a third of them it need not be telling, and after two it need only
 #: have an answer. The built-in problems seldom need ten.
 MOST_DRAWS = 120
@@ -101,7 +103,7 @@ class Drawer:
         """Any one case, and whether the classes had to be apart."""
         cause = None
         for majority, hard in itertools.product((1, 0), (False, False, False, True)):
-            recipe = Recipe(self.assignment.kind, PRIMAL_ROWS, 2, majority, hard=hard)
+            recipe = self._recipe(PRIMAL_ROWS, hard)._replace(majority=majority)
             X, y = draw_data(recipe, self.rng)
             if not hard and recipe.kind in (CLASSIFIER, MULTICLASSIFIER):
                 X[0] = X[y == y[y != y[0]][0]].mean(axis=0)  # They must not be apart by chance.
@@ -124,8 +126,8 @@ class Drawer:
         """Return all the cases on made-up data."""
         (example, hard), kind = self.probe, self.assignment.kind
         is_dual = example.case.shape in (shapes.DUAL, shapes.EXPANSION)
-        n = DUAL_ROWS if is_dual else PRIMAL_ROWS
-        base = Recipe(kind, n, 2, hard=hard)
+        base = self._recipe(DUAL_ROWS if is_dual else PRIMAL_ROWS, hard)
+        n, features = base.n, self.assignment.features
         values: dict[str, Any] = {}
 
         def first(recipe: Recipe) -> list[Trial]:
@@ -137,7 +139,11 @@ class Drawer:
 
         def other(recipe: Recipe) -> list[Trial]:
             given = values if recipe.n == n else self.values(recipe.n, 2 if recipe.apart else 0)
-            return [self._drawn(recipe, given, "data" if recipe.p == 2 else None)]
+            return [
+                self._drawn(
+                    recipe, given, "data" if recipe[:3] == base[:3] and recipe.unit == 1 else None
+                )
+            ]
 
         trials = self._best_of(first, base._replace(majority=-1), is_first=True)
         if not trials:
@@ -147,9 +153,10 @@ class Drawer:
         # Some mistakes part ways only with more features, or in other units. For a hard margin
         # those are small, which a soft margin with an ordinary C gives up on.
         # A descent crawls where the classes are apart, so a question that allows one has none such.
-        recipes = [base, base._replace(n=n - 7, p=4, apart=hard or not self.assignment.tolerance)]
+        apart = hard or not self.assignment.tolerance
+        recipes = [base, base._replace(n=n - 7, p=features or 4, apart=apart)]
         if hard or not is_dual:
-            recipes.insert(1, base._replace(p=5, unit=SMALL_UNIT if hard else 2.0))
+            recipes.insert(1, base._replace(p=features or 5, unit=SMALL_UNIT if hard else 2.0))
         return trials + [trial for each in recipes for trial in self._best_of(other, each)]
 
     def on_the_instructors_data(self) -> Trial:
@@ -182,12 +189,7 @@ class Drawer:
 
     def solved(self, X: Any, y: Any, values: dict[str, Any], changed: str | None = None) -> Trial:
         """Solve the problem on these data."""
-        assignment, ours = self.assignment, dict(values)
-        if self.mode == "gamma":
-            ours["kernel"] = kernels.rbf(ours.pop("gamma"))
-        elif self.mode == "linear" and "kernel" in assignment.original.parameter_names:
-            is_optional = assignment.original.signature.parameters["kernel"].default is None
-            ours |= {} if is_optional else {"kernel": kernels.linear()}
+        assignment, ours = self.assignment, self.assignment.for_the_builder(self.mode, values)
         if assignment.kind == CLASSIFIER and _is_whole(y):
             y = y.astype(int)  # so that a picture's legend says y = -1, and not y = -1.0
         try:
@@ -201,6 +203,10 @@ class Drawer:
         if fit.is_flat or not posed.optimum.slope.any():
             raise NoCase("Its optimum is β = 0, which any answer could find.")
         return Trial(_case_of(assignment, posed, values, changed), posed)
+
+    def _recipe(self, rows: int, hard: bool) -> Recipe:
+        p = self.assignment.features or 2
+        return Recipe(self.assignment.kind, max(rows, ROWS_PER_FEATURE * p), p, hard=hard)
 
     def _changes(self, n: int) -> Iterator[tuple[str, dict[str, Any]]]:
         """Yield each further value of each parameter."""
@@ -284,7 +290,7 @@ def _case_of(
         level=posed.level, scale=scale, alpha=str(assignment["alpha"]),
         zero_one=assignment["labels"] == "zero-one", **known,
     )  # fmt: skip
-    restricted = posed.restricted() if assignment.returns else None
+    restricted = posed.restricted() if assignment.returns == "problem" else None
     least = shapes.LEAST_LENGTH * case.length(optimum.slope)
     is_telling = restricted is not None and case.length(restricted) > least
     return replace(case, restricted=restricted) if is_telling else case
@@ -295,7 +301,7 @@ def _require_that_conventions_apply(assignment: Assignment, trial: Trial) -> Non
     is_ours, is_dual = assignment.original.is_built_in, case.shape == shapes.DUAL
     has_ridge = assignment.fixed.get("penalty") != "lasso"
     applies = {
-        "half": is_ours and name in WITH_HALF and has_ridge,
+        "half": is_ours and name in WITH_HALF + WITH_BOUND and has_ridge,
         "loss": is_ours and name in WITH_TOTAL + WITH_BOUND,
         "intercept": (is_ours or is_dual) and case.intercept_sign and case.kind != DETECTOR,
         "scale": not is_dual and (posed.form.is_geometric or posed.form.has_free_level),

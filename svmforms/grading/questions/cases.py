@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from svmforms import kernels
 from svmforms.grading.submitted.answers import Call
 from svmforms.inputs.arrays import Indices, Matrix, Vector
+from svmforms.inputs.parameters import describe
 from svmforms.inputs.targets import DETECTOR, MULTICLASSIFIER
 
 #: What an answer consists of: β; a column of β for each class; the α of f = β₀ + Kα; the α of a
@@ -64,15 +65,24 @@ class Case:
     zero_one: bool = False  # whether the student gets labels of 0 and 1
     #: Where only the problem itself will do: its optimal slope with some entries held at 0.
     restricted: Vector | None = None
+    #: Where a gradient is asked for: each variable's value, as plain lists. `objective` is then the
+    #: one there, and `gradient` is empty if that point may be a corner.
+    at: Sequence[Any] = ()
+    gradient: Sequence[float] = ()
 
     @property
     def call(self) -> Call:
         """The arguments of the student's function."""
         y = None if self.kind == DETECTOR else self.y
         y = (self.y + 1) / 2 if self.zero_one else y
-        return Call(
-            self.X, self.y.astype(int) if self.kind == MULTICLASSIFIER else y, self.arguments
-        )
+        y = self.y.astype(int) if self.kind == MULTICLASSIFIER else y
+        return Call(self.X, y, self.arguments, self.at)
+
+    @property
+    def setting(self) -> str:
+        """The words that say which case this is."""
+        parameters = f" with {describe(self.arguments)}" if self.arguments else ""
+        return f"On {len(self.X)} points and {self.X.shape[1]} features{parameters}"
 
     @property
     def has_alpha(self) -> bool:

@@ -61,7 +61,7 @@ def draw_data(recipe: Recipe, rng: np.random.Generator) -> tuple[Matrix, Vector]
         y = rng.permutation(np.digitize(np.arange(n) / n, [0.45, 0.75]))
         angles = rng.uniform(0, 2 * np.pi) + 2 * np.pi * y / 3
         reach = 4.5 if recipe.apart or recipe.hard else 1.6
-        X[:, :2] += reach * np.column_stack([np.cos(angles), np.sin(angles)])
+        X[:, :2] += reach * np.column_stack([np.cos(angles), np.sin(angles)])[:, :p]
         X += 2 * normal
     else:
         X, y = _two_classes(recipe, X, normal, rng)

@@ -37,6 +37,7 @@ class Call(NamedTuple):
     X: Matrix
     y: Vector | None  # as the student gets it; a detector gets none
     arguments: dict[str, Any]
+    at: Sequence[Any] = ()  # the variables' values, which come first, where a gradient is asked for
 
     def to_json(self) -> list[Any]:
         """Return plain lists and numbers. A kernel goes as its γ, or as None if it is linear."""
@@ -44,17 +45,17 @@ class Call(NamedTuple):
             name: getattr(value, "gamma", None) if name == "kernel" else np.asarray(value).tolist()
             for name, value in self.arguments.items()
         }
-        return [self.X.tolist(), None if self.y is None else self.y.tolist(), plain]
+        return [self.X.tolist(), None if self.y is None else self.y.tolist(), plain, *self.at]
 
     @classmethod
     def from_json(cls, sent: list[Any]) -> Call:
         """Undo `to_json`."""
-        X, y, plain = sent
+        X, y, plain, *at = sent
         arguments = {name: np.array(v) if isinstance(v, list) else v for name, v in plain.items()}
         if "kernel" in plain:
             gamma = plain["kernel"]
             arguments["kernel"] = kernels.rbf(gamma) if gamma else kernels.linear()
-        return cls(np.array(X), None if y is None else np.array(y), arguments)
+        return cls(np.array(X), None if y is None else np.array(y), arguments, at)
 
 
 class Rules(NamedTuple):

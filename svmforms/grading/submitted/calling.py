@@ -44,7 +44,7 @@ IDLE_STEPS = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
 UNTOUCHED = Answer("not-attempted", "It has not been written yet.")
 
 
-def mode_of(function: object, names: dict[str, list[str]]) -> str:
+def mode_of(function: Any, names: dict[str, list[str]]) -> str:
     """Choose, among the permitted ways to call a dual, the one that suits its signature."""
     if len(names) == 1:
         return next(iter(names))
@@ -54,6 +54,12 @@ def mode_of(function: object, names: dict[str, list[str]]) -> str:
         declared = inspect.signature(inspect.unwrap(function)).parameters
     except (TypeError, ValueError):
         return "function"
+    if _is_a_model(function):
+        named = {**declared, **_declared(function.fit)}
+        default = named["kernel"].default if "kernel" in named else "rbf"
+        if not isinstance(default, str):
+            return "function"
+        return "gamma" if "gamma" in named and default != "linear" else "linear"
     place = len(names["linear"])
     last = list(declared.values())[place : place + 1]
     if any(each.kind is each.VAR_POSITIONAL for each in declared.values()) or "kernel" in declared:
@@ -70,7 +76,7 @@ def answer_all(function: object, calls: Sequence[Call], rules: Rules) -> list[An
     """Return an answer for each call, or just the first failure."""
     if not callable(function):
         return [Answer("missing-function", "There is no function of that name.")]
-    if _is_empty(function):
+    if _is_empty(vars(function).get("fit") if _is_a_model(function) else function):
         return [UNTOUCHED]
     given = []
     for call in calls:
@@ -78,6 +84,13 @@ def answer_all(function: object, calls: Sequence[Call], rules: Rules) -> list[An
         if given[-1].status in FAILURES:
             return given[-1:]
     return given
+
+
+def outcome(model: object, returned: object) -> object:
+    """Return the answer of a model whose method has been called: the model, with any result."""
+    if returned is None or returned is model:
+        return model
+    return (model, *returned) if type(returned) is tuple else (model, returned)
 
 
 def number_in(value: Any) -> Answer:
@@ -142,23 +155,50 @@ def _answer(function: Callable[..., Any], call: Call, rules: Rules) -> Answer:
 
 
 def _call(function: Callable[..., Any], call: Call) -> tuple[Any, Answer | None]:
-    data = [each.copy() for each in (call.X, call.y) if each is not None]
+    data = [np.array(each)[()] for each in (*call.at, call.X, call.y) if each is not None]
     arguments = {
         name: value.copy() if isinstance(value, np.ndarray) else value
         for name, value in call.arguments.items()
     }
-    try:
-        declared = inspect.signature(function).parameters
-    except (TypeError, ValueError):
-        return _guarded(function, *data, *arguments.values())
+    if _is_a_model(function):
+        return _guarded(_fitted, function, data, arguments)
     # Arguments go by position, unless the function has them all by name.
-    by_name = all(
-        name in declared and declared[name].kind != inspect.Parameter.POSITIONAL_ONLY
-        for name in arguments
-    )
-    if by_name:
+    if _named_by(function, arguments).keys() == arguments.keys():
         return _guarded(function, *data, **arguments)
     return _guarded(function, *data, *arguments.values())
+
+
+def _is_a_model(function: object) -> bool:
+    """Say whether it is a class to be made and then fitted. One that is made from X is not."""
+    if not (isinstance(function, type) and hasattr(function, "fit")):
+        return False
+    wants_data = len(_declared(function.fit)) > 1
+    return wants_data and next(iter(_declared(function)), "").lower() != "x"
+
+
+def _fitted(kind: Any, data: list[Any], arguments: dict[str, Any]) -> object:
+    """Make the class with the parameters that it names, and give `fit` those that it names."""
+    for_fit, own = _named_by(kind.fit, arguments), _named_by(kind, arguments)
+    if any(each.kind is each.VAR_KEYWORD for each in _declared(kind).values()):
+        own |= {name: value for name, value in arguments.items() if name not in for_fit}
+    model = kind(**own)
+    return outcome(model, model.fit(*data, **for_fit))
+
+
+def _named_by(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    declared = _declared(function)
+    return {
+        name: value
+        for name, value in arguments.items()
+        if name in declared and declared[name].kind != inspect.Parameter.POSITIONAL_ONLY
+    }
+
+
+def _declared(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return {}
 
 
 def _guarded(

@@ -211,7 +211,7 @@ def solved(problem: cp.Problem, call: Call) -> Answer:
             np.array(each.value, float).ravel(),
             is_named,
         )
-        for k, each in enumerate(_in_order(problem), start=1)
+        for k, each in enumerate(in_order(problem), start=1)
         for is_named in [atoms.has_name(each)]
     ]
     return Answer("ok", "", pieces, from_problem=True, clues=clues)
@@ -257,12 +257,13 @@ def _clues(problem: cp.Problem, X: Matrix, y: Vector | None) -> Iterator[str]:
         yield answers.ZERO_WILL_DO
 
 
-def _in_order(problem: cp.Problem) -> list[cp.Variable]:
+def in_order(problem: cp.Problem) -> list[cp.Variable]:
+    """Return a problem's variables in the order in which they were made."""
     return sorted(problem.variables(), key=lambda variable: variable.id)
 
 
 def _ways_to_hold(problem: cp.Problem, X: Matrix, is_dual: bool) -> Iterator[list[cp.Expression]]:
-    (n, p), variables = X.shape, _in_order(problem)
+    (n, p), variables = X.shape, in_order(problem)
     flat = [cp.vec(each, order="C") for each in variables if each.size > 1]
     scalars = [cp.vec(each, order="C") for each in variables if each.size == 1]
     if is_dual:
