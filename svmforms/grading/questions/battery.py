@@ -138,12 +138,9 @@ class Drawer:
             return [trial, *others]
 
         def other(recipe: Recipe) -> list[Trial]:
+            is_alike = recipe._replace(majority=base.majority) == base
             given = values if recipe.n == n else self.values(recipe.n, 2 if recipe.apart else 0)
-            return [
-                self._drawn(
-                    recipe, given, "data" if recipe[:3] == base[:3] and recipe.unit == 1 else None
-                )
-            ]
+            return [self._drawn(recipe, given, "data" if is_alike else None)]
 
         trials = self._best_of(first, base._replace(majority=-1), is_first=True)
         if not trials:
@@ -290,7 +287,9 @@ def _case_of(
         level=posed.level, scale=scale, alpha=str(assignment["alpha"]),
         zero_one=assignment["labels"] == "zero-one", **known,
     )  # fmt: skip
-    restricted = posed.restricted() if assignment.returns == "problem" else None
+    # Where the answer is just the variables, the restricted problem may have many optima.
+    is_restricted = assignment.returns == "problem" and posed.shape != VARIABLES
+    restricted = posed.restricted() if is_restricted else None
     least = shapes.LEAST_LENGTH * case.length(optimum.slope)
     is_telling = restricted is not None and case.length(restricted) > least
     return replace(case, restricted=restricted) if is_telling else case
@@ -380,7 +379,8 @@ def is_telling(case: Case, posed: Posed) -> bool:
 def differ(first: Case, other: Case) -> bool:
     """Say whether two cases on the same rows have clearly different answers."""
     if first.shape == VARIABLES:
-        return first.distance(other.optimum.slope, first.optimum.slope) > LEAST_CHANGE
+        u, v = other.optimum.slope, first.optimum.slope
+        return len(u) != len(v) or first.distance(u, v) > LEAST_CHANGE
     f, g = (each.f(each.optimum, each.X) / each.level for each in (first, other))
     return bool(np.sqrt(np.mean((f - g) ** 2)) > LEAST_CHANGE * np.std(f))
 

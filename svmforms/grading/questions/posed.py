@@ -56,6 +56,16 @@ class Measure(NamedTuple):
     breach: Breach
 
 
+class _DerivedDual(Form):
+    """A dual with no f. Its answer is α, since its other variables depend on who derives it."""
+
+    @cached_property
+    def answer_variables(self) -> list[cp.Variable]:
+        """The multipliers of the points."""
+        per_point = [each for each in self.outline.variables if each.size % len(self.y) == 0]
+        return per_point or self.outline.variables
+
+
 @dataclass(frozen=True, eq=False)
 class Posed:
     """A formulation with its exact answer."""
@@ -80,7 +90,8 @@ class Posed:
     @cached_property
     def form(self) -> Form:
         """Where f is in the problem."""
-        return self.reading.form or Form(self.outline, self.reading.y, self.reading.classify)
+        unread = Form if self.formulation.run.primal is None else _DerivedDual
+        return self.reading.form or unread(self.outline, self.reading.y, self.reading.classify)
 
     @property
     def shape(self) -> str:
