@@ -14,6 +14,7 @@ import numpy as np
 
 from svmforms.builder import proposals, showing, source
 from svmforms.builder.by_hand.answer import Prover
+from svmforms.builder.by_hand.worked import Worked, require_a_small_problem, worked_solution
 from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition, derive
 from svmforms.builder.duals.derivation import Derivation, derivation_of
@@ -258,7 +259,7 @@ class Formulation:
         -------
         Derivation
             The Lagrangian, stationarity in each variable, the dual function and the dual problem.
-            It displays as a formulation does, and has ``latex()``.
+            It displays as a formulation does, and has ``steps`` and ``latex()``.
 
         Examples
         --------
@@ -267,6 +268,39 @@ class Formulation:
         ...
         """
         return derivation_of(*self._as_a_primal(), self.task)
+
+    def worked(self) -> Worked:
+        """Solve a small problem by hand, as a model answer would.
+
+        Returns
+        -------
+        Worked
+            The problem and its dual in numbers, the KKT conditions, the support vectors, the
+            equations that follow, a check and the answer. It has ``steps`` and ``latex()``.
+
+        Raises
+        ------
+        InputError
+            If the problem has no exact answer. See `Fit.exact`.
+        TooLargeError
+            Beyond 30 points, or 10 features.
+
+        Examples
+        --------
+        >>> sf.hard_margin([[0, 0], [1, 2], [3, 3]], [-1, 1, 1]).worked().steps[5]
+        6. The equations
+        <BLANKLINE>
+        The constraints that are just met give:
+        <BLANKLINE>
+            point 1  β₀ = -1
+            point 2  β₀ + β₁ + 2 β₂ = 1
+        ...
+        """
+        require_a_small_problem(self.task)
+        twin = Formulation(self.definition, self.task, copy_of(self.run), self.added)
+        is_derived = isinstance(self.definition, DualDefinition) and not self.added
+        fit = twin.solve_quietly(Backend(method="auto"))
+        return worked_solution(fit, self._display(), is_derived)
 
     def latex(self) -> str:
         r"""Return the LaTeX of all that the formulation shows, with no dollar signs.

@@ -13,7 +13,7 @@ import numpy as np
 
 from svmforms import kernels
 from svmforms.bases import monomials
-from svmforms.builder.by_hand.letters import letters_of
+from svmforms.builder.by_hand.letters import Letters, letters_of
 from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition
 from svmforms.builder.renaming import letters_in
@@ -49,7 +49,7 @@ class Stated(NamedTuple):
     """A problem in fractions, with its letters. It holds nothing of cvxpy's or of sympy's."""
 
     problem: RationalProblem
-    letters: dict[str, str]
+    letters: Letters
 
 
 @dataclass(eq=False)
@@ -219,7 +219,9 @@ def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
         is_beta_unique=optimum.is_beta_unique,
         is_margin_unique=optimum.rho_range[0] == optimum.rho_range[1],
         _title=title(fit.name, fit.parameters),
-        _letters={role: (letters[role], symbol(letters[role]).text) for role in roles},
+        _letters={
+            role: (letters.wanted[role], symbol(letters.wanted[role]).text) for role in roles
+        },
     )
 
 

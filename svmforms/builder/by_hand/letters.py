@@ -3,41 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
 from svmforms.inputs.arrays import Indices, Vector
+from svmforms.reading.comparisons import common_value
 from svmforms.reading.notation.symbols import CUSTOMARY, symbol
+from svmforms.solving.exact.numbers import meant
 from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction
 
-#: In regression the starred letters are those of the rows that push f up, as in `svr_dual`.
-USUAL = (
-    "beta", "beta0", "e", "e_star", "alpha", "alpha_star", "mu", "mu_star", "gamma", "rho",
-    "epsilon",
-)  # fmt: skip
+#: The usual letters, each with a second choice. In regression, the starred ones push f up, as in
+#: `svr_dual`. The last four are a lasso's slope, a cost, a target and a kernel's features.
+USUAL = {
+    "beta": "w", "beta0": "b", "e": "xi", "e_star": "xi_star", "alpha": "a", "alpha_star": "a_star",
+    "mu": "eta", "mu_star": "eta_star", "gamma": "kappa", "rho": "r", "epsilon": "delta",
+    "s": "sigma", "c": "u", "h": "m", "phi": "psi",
+}  # fmt: skip
+
+
+class Letters(NamedTuple):
+    """Names, by the `USUAL` ones."""
+
+    wanted: dict[str, str]  # the author's, or else the usual one
+    distinct: dict[str, str]  # the same, unless the problem has another use for that name
+    multiples: dict[str, tuple[Fraction, str]]  # where it is a multiple of the author's variable
 
 
 def letters_of(
     reduction: Reduction, renamed: Mapping[str, str], parameters: Iterable[str]
-) -> dict[str, str]:
-    """Return a name for each of the `USUAL` ones. No other thing in the problem has that name."""
-    outline, own = reduction.form.outline, {}
-    for role, (columns, factor) in _columns(reduction).items():
+) -> Letters:
+    """Name each part of the common form."""
+    outline, own, multiples = reduction.form.outline, {}, {}
+    for role, (columns, factors) in _columns(reduction).items():
         for variable, place in zip(outline.variables, outline.places, strict=True):
-            if np.array_equal(columns, place) and np.allclose(factor, 1):
-                own[role] = variable.name()
-    # These are the letters' usual meanings too, though on another scale or as a hidden part.
-    shared = {renamed.get(name, name) for name in ("epsilon", "alpha")}
-    others = {*parameters, *(variable.name() for variable in outline.variables)} - shared
+            if np.array_equal(columns, place) and (factor := common_value(factors)):
+                if factor == 1:
+                    own[role] = variable.name()
+                else:
+                    multiples[role] = meant(factor, "a factor", 1e-13 * factor), variable.name()
+    others = {*parameters, *(variable.name() for variable in outline.variables)}
     taken = {symbol(CUSTOMARY.get(name, name)).text for name in others}
-    letters = {}
-    for role in USUAL:
-        name = own.get(role) or renamed.get(role, role)
-        while role not in own and symbol(name).text in taken:
-            name += "'"
-        letters[role] = CUSTOMARY.get(name, name)
+    wanted = {role: own.get(role) or renamed.get(role, role) for role in USUAL}
+    distinct = {}
+    for role, second in USUAL.items():
+        name = wanted[role]
+        if role not in own:
+            choices = name, second, *(name + "'" * k for k in range(1, len(taken) + 2))
+            name = next(each for each in choices if symbol(each).text not in taken)
+        distinct[role] = CUSTOMARY.get(name, name)
         taken.add(symbol(name).text)
-    return letters
+    return Letters(wanted, distinct, multiples)
 
 
 def _columns(reduction: Reduction) -> dict[str, tuple[Indices, Vector]]:
@@ -46,16 +63,19 @@ def _columns(reduction: Reduction) -> dict[str, tuple[Indices, Vector]]:
     runs = {"": slice(n)} if len(reduction.sign) == n else {"_star": slice(n), "": slice(n, None)}
     if isinstance(reduction, DualReduction):
         sides, order = reduction.form.sides, np.argsort(reduction.rows)
-        factor = sides.weight[order] / (reduction.per_alpha or np.nan)
+        if reduction.per_alpha is None:
+            return {}
+        factor = sides.weight[order] / reduction.per_alpha
         return {f"alpha{s}": (sides.column[order][run], factor[run]) for s, run in runs.items()}
     assert isinstance(reduction, PrimalReduction)
-    form, order = reduction.form, reduction.order
-    found = {"beta0": (form.intercept.columns.ravel(), form.intercept.weights)}
+    form, order, found = reduction.form, reduction.order, {}
+    if not form.intercept.constant.any():
+        found["beta0"] = form.intercept.columns.ravel(), form.intercept.weights.ravel()
     if form.signs is None:
-        found["beta"] = form.slopes.columns.ravel(), form.slopes.weights
-    if reduction.level:
-        role = "rho" if len(runs) == 1 else "epsilon"
-        found[role] = np.array(reduction.level[:1]), np.abs(reduction.level[1:])
+        found["beta"] = form.slopes.columns.ravel(), form.slopes.weights.ravel()
+    if reduction.level and not reduction.edge:
+        role, sign = ("rho", 1) if len(runs) == 1 else ("epsilon", -1)
+        found[role] = np.array(reduction.level[:1]), sign * np.array(reduction.level[1:])
     slack, factor = form.slack[order], (form.slack_weight / abs(form.comparisons.scale))[order]
     if not reduction.margin and len(set(slack)) == len(slack):
         found |= {f"e{star}": (slack[run], factor[run]) for star, run in runs.items()}

@@ -18,6 +18,7 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.reading.duality.steps import steps_of
 from svmforms.reading.form import Reading
 from svmforms.reading.notation import Display, Sheet, sheet_latex
+from svmforms.reading.notation.steps import Block, Step, Words
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +29,14 @@ class Derivation:
     """
 
     _display: Display
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Each step, which can be shown by itself, as on a slide. The last has any notes."""
+        *steps, (title, end) = self._display.versions.items()
+        notes = [Words(self._display.why)] if self._display.why else []
+        last = Step(title, (Block(end), *notes))
+        return (*(Step(caption, (Block(block),)) for caption, block in steps), last)
 
     def latex(self) -> str:
         r"""Return the LaTeX of every step, with no dollar signs.

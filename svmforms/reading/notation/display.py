@@ -31,10 +31,9 @@ class Display:
 
     def markdown(self) -> str:
         """Return Markdown. In a code span, the user's names and values stay text."""
-        heading = f"`{' '.join(self.heading.replace('`', ' ').split())}`"
         blocks = [f"$$\n{fitted(block)}\n$$" for block in self.versions.values()]
         why = self.why and " ".join(self.why.translate(WIDE_TWINS).split())
-        return "\n\n".join([heading, *self._parts(blocks, why)])
+        return "\n\n".join([code_span(self.heading), *self._parts(blocks, why)])
 
     def text(self, encoding: str | None = None) -> str:
         """Return plain text. If the encoding lacks its symbols, they are spelt out."""
@@ -53,3 +52,8 @@ class Display:
         captions = [words(f"{caption}:") for caption in self.versions]
         parts = [part for pair in zip(captions, blocks, strict=True) for part in pair]
         return parts + ([words(why)] if why else [])
+
+
+def code_span(words: str) -> str:
+    """Put the user's words into Markdown, where they stay words."""
+    return f"`{' '.join(words.replace('`', ' ').split())}`"

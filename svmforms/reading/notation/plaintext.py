@@ -64,12 +64,13 @@ def _convert(token: str, tokens: Iterator[str]) -> str:
     if command == "bar":
         return argument() + MACRON
     if command == "sqrt":
-        return f"√({argument()})"
+        inside = argument()
+        return f"√{inside}" if inside.isdigit() else f"√({inside})"
     return argument() if command in WRAPPERS else SYMBOLS.get(command, command)
 
 
 def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"[\w.₊₋∞]+", text) else f"({text})"
+    return text if re.fullmatch(r"[\w.₊₋∞√]+", text) else f"({text})"
 
 
 def encodable(text: str, encoding: str) -> str:

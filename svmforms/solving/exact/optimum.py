@@ -165,14 +165,14 @@ def _suggested(problem: RationalProblem, fit: Fit) -> tuple[dict[Key, float], di
     shift = float(edge.get(ONE, 0)) if problem.kind == DETECTOR else 0.0
     f = scale * fit.f(np.asarray(fit.data.X)) + shift
 
-    floats = {ONE: 1.0, BETA0: scale * fit.beta0 + shift}
-    floats[RHO] = (level - float(edge.get(ONE, 0))) * float(edge.get(RHO, 0))
+    floats = {ONE: 1.0, RHO: level, BETA0: scale * fit.beta0 + shift}
     beta = scale * fit.beta if problem.kernel is None else np.zeros(len(problem.q))
     for key, value in zip(problem.slopes, beta, strict=True):
         floats[key], floats[SIZE, key[1]] = value, abs(value)
     room, size = {}, float(np.abs(f).max()) + abs(level) or 1.0
     for k, sign in enumerate(problem.sign):
-        residual = float(problem.target(k)) + floats[RHO] - sign * f[k % n]
+        target = sum(float(c) * floats[key] for key, c in problem.target(k).items())
+        residual = target - sign * f[k % n]
         floats[ALPHA, k] = scale * max(sign * dual_coef[k % n], 0.0)
         floats[SLACK, k] = max(residual, 0.0)
         room[ALPHA, k], room[MU, k] = -residual / size, residual / size

@@ -24,8 +24,8 @@ from svmforms.solving.exact.numbers import LAST_DIGITS, meant, simple_fraction
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, combined
 from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction
 
-#: The unknowns. A lasso's |βⱼ| is a SIZE that is at least βⱼ and −βⱼ. RHO raises every point's
-#: target, so it is the margin's level in a ν-SVM, and what the tube loses in ν-regression.
+#: The unknowns. A lasso's |βⱼ| is a SIZE that is at least βⱼ and −βⱼ. RHO is the margin's level
+#: or the tube's half-width, where that is a variable.
 BETA, SLACK, SIZE, BETA0, RHO = "beta", "e", "size", ("beta0", 0), ("rho", 0)
 
 #: The multipliers: of a point, of its slack's floor, of a size's two rows, and of any other row.
@@ -86,10 +86,10 @@ class RationalProblem:
         """Return f at a point."""
         return _f(self.X[i], self.powers, self.intercept)
 
-    def target(self, k: int) -> Fraction:
-        """Return what a point's row asks of sign · f, besides ρ."""
-        fixed = self.sign[k] * self.intercept.get(ONE, Fraction(0))
-        return fixed - self.rows[ALPHA, k].get(ONE, 0)
+    def target(self, k: int) -> Linear:
+        """Return what a point's row asks of sign · f."""
+        row = combined((self.sign[k], self.intercept), (-1, self.rows[ALPHA, k]))
+        return {key: c for key, c in row.items() if key in (ONE, RHO)}
 
     def stationarity(self, multipliers: list[Key]) -> dict[Key, Linear]:
         """Return the Lagrangian's derivative in each unknown, where only these rows count."""
@@ -135,9 +135,14 @@ def rational_problem(reading: Reading, reduction: Reduction, kernel: Any) -> Rat
         # The problem's own coefficient, such as C/n, is a simpler number than the common form's.
         return _number(value * float(unit)) / unit
 
-    rho = {RHO: Fraction(1)} if reduction.has_rho else {}
+    edge, rho = None, {}  # By `rho`, a variable margin or tube raises each row's target.
+    if reduction.edge is not None:
+        edge = {ONE: _gap(reduction.edge, reading.y) if len(sign) > n else _number(reduction.edge)}
+        if reduction.has_rho:
+            side = 1 if len(sign) == n else -1
+            edge, rho = {RHO: Fraction(1)}, combined((side, {RHO: 1}), (-side, edge))
     total = cost_of(reduction.total)
-    cost = {RHO: -2 * total} if rho else {BETA0: total}
+    cost = combined((-2 * total, rho)) if rho else {BETA0: total}
     rows: dict[Key, Linear] = {}
     for k, target in enumerate(_targets(reduction, y)):
         slack = {(SLACK, k): Fraction(1)} if np.isfinite(reduction.c[k]) else {}
@@ -151,12 +156,8 @@ def rational_problem(reading: Reading, reduction: Reduction, kernel: Any) -> Rat
         for name, side in (ABOVE, -1), (BELOW, 1):
             rows[name, j] = {(SIZE, j): Fraction(1), (BETA, j): Fraction(side)}
 
-    edge = None
-    if reduction.edge is not None:
-        fixed = {ONE: _gap(reduction.edge, reading.y) if len(sign) > n else _number(reduction.edge)}
-        edge = combined((1, fixed), (1 if len(sign) == n else -1, rho))
     if isinstance(reduction, PrimalReduction):
-        others = _constraints(reduction, data, has_slopes=polynomial is None)
+        others = _constraints(reduction, data, _in_the_unknowns(reduction, rho, not polynomial))
     else:  # The limit on the total of α is an inequality, since no tube has a width below 0.
         others = [(edge, False)] if edge and rho and len(sign) > n else []
     rows |= {(GAMMA, r): row for r, (row, _) in enumerate(others)}
@@ -256,11 +257,10 @@ def _of_a_dual(reduction: DualReduction) -> tuple[Fraction, Objective]:
 
 
 def _constraints(
-    reduction: PrimalReduction, X: Matrix, has_slopes: bool
+    reduction: PrimalReduction, X: Matrix, meaning: dict[int, Linear]
 ) -> list[tuple[Linear, bool]]:
     """Return each row that is no point's and no slack's floor, and whether it is an equation."""
     form, outline = reduction.form, reduction.form.outline
-    meaning = _in_the_unknowns(reduction, has_slopes and form.signs is None)
     settled = {*form.comparisons.number.tolist(), reduction.penalty.ball_row}
     found = []
     for rows in outline.rows:
@@ -283,22 +283,25 @@ def _constraints(
             size = np.abs(X).max()  # A coefficient may be a difference of the data's means.
             terms = [(_number(weights[column], size), meaning[column]) for column in used]
             row = combined(*terms, (1, {ONE: _number(constant)}))
+            row = combined((-1, row)) if rows.is_equality else row  # cvxpy keeps a == b as b − a.
             found += [(row, rows.is_equality)] if row.keys() - {ONE} else []
     return found
 
 
-def _in_the_unknowns(reduction: PrimalReduction, has_slopes: bool) -> dict[int, Linear]:
+def _in_the_unknowns(
+    reduction: PrimalReduction, rho: Linear, has_slopes: bool
+) -> dict[int, Linear]:
     """Write entries of the outline's x in the unknowns of the program."""
     form, found = reduction.form, {}
     slopes, intercept = form.slopes, form.intercept
-    for j in range(slopes.height if has_slopes else 0):
+    for j in range(slopes.height if has_slopes and form.signs is None else 0):
         found[slopes.columns[j, 0]] = {(BETA, j): 1 / _number(slopes.weights[j, 0])}
     if intercept.is_one_entry:
         variable = {BETA0: Fraction(1), ONE: -_number(intercept.constant[0])}
         found[intercept.columns[0, 0]] = combined((1 / _number(intercept.weights[0, 0]), variable))
-    for key, variable_level in (ONE, reduction.margin), (RHO, reduction.level):
-        if variable_level:
-            found[variable_level[0]] = {key: 1 / _number(variable_level[1])}
+    for value, level in ({ONE: Fraction(1)}, reduction.margin), (rho, reduction.level):
+        if level:
+            found[level[0]] = combined((1 / _number(level[1]), value))
     for k, row in enumerate(reduction.order):
         if form.slack[row] >= 0 and np.count_nonzero(form.slack == form.slack[row]) == 1:
             size = _number(abs(form.comparisons.scale[row])) / _number(form.slack_weight[row])
