@@ -74,8 +74,10 @@ def _notebook(options: argparse.Namespace) -> None:
     from svmforms.grading.classroom.homework import read_homework
     from svmforms.grading.platforms.bundles import NAME, wheel, write_new
     from svmforms.grading.platforms.notebook import notebook
+    from svmforms.grading.platforms.rehearsal import rehearse
 
     homework = read_homework(options.homework)
+    rehearse(homework)
     folder = options.out or homework.path.parent
     write_new(folder, {"student.ipynb": notebook(homework), **wheel()})
     print(f"Wrote {folder / 'student.ipynb'} and {NAME}. Hand out both.")
@@ -84,8 +86,10 @@ def _notebook(options: argparse.Namespace) -> None:
 def _export(options: argparse.Namespace) -> None:
     from svmforms.grading.classroom.homework import read_homework
     from svmforms.grading.platforms.bundles import write_new
+    from svmforms.grading.platforms.rehearsal import rehearse
 
     homework = read_homework(options.homework)
+    rehearse(homework)
     folder = options.out or homework.path.parent / options.to
     write_new(folder, import_module(f"svmforms.grading.platforms.{options.to}").export(homework))
     print(f"Wrote {folder}. {PLATFORMS[options.to]}")

@@ -17,6 +17,10 @@ from course import (
     IMPORTS,
     SECOND_ANSWERS,
     SOFT,
+    THIRD,
+    THIRD_ANSWERS,
+    THIRD_SLIPS,
+    filled_in,
     hand_in,
     set_the_second,
 )
@@ -245,3 +249,56 @@ def test_on_gradescope_the_marks_so_far_survive_the_deadline(autograder):
     path.write_text(text)
     assert (first["score"], second["score"]) == (4, 0)
     assert "time ran out" in second["output"]
+
+
+#: The answers to the third homework, and the marks that they earn.
+THIRD_CLASS = {"ann": (THIRD_ANSWERS, 30), "bo": (THIRD_SLIPS, 12.4), "cy": ([], 0)}
+
+
+def export_the_third(folder, platform):
+    assert main(["homework", "export", str(THIRD), "--to", platform, "--out", str(folder)]) == 0
+
+
+@pytest.mark.platforms
+def test_calls_and_answers_by_hand_go_through_otter(tmp_path):
+    export_the_third(tmp_path, "otter")
+    for answers, marks in THIRD_CLASS.values():
+        done = filled_in(tmp_path / "student" / "homework.ipynb", answers)
+        (tmp_path / "done.ipynb").write_text(done)
+        run(tmp_path, "otter", "run", "-a", "autograder.zip", "done.ipynb")
+        tests = json.loads((tmp_path / "results.json").read_bytes())["tests"]
+        assert sum(test.get("score", 0) for test in tests) == pytest.approx(marks)
+        public = next(test for test in tests if test["name"] == "Public Tests")
+        assert (public["status"] == "passed") == (marks == 30)
+
+
+@pytest.mark.platforms
+def test_calls_and_answers_by_hand_go_through_nbgrader(tmp_path):
+    export_the_third(tmp_path, "nbgrader")
+    run(tmp_path, "nbgrader", "generate_assignment", "homework")
+    released = tmp_path / "release" / "homework" / "homework.ipynb"
+    text = released.read_text(encoding="utf-8")
+    assert "secret_check" not in text
+    assert "def train(self, X, y):" in text
+    for student, (answers, _) in THIRD_CLASS.items():
+        (tmp_path / "submitted" / student / "homework").mkdir(parents=True)
+        handed_in = tmp_path / "submitted" / student / "homework" / "homework.ipynb"
+        handed_in.write_text(filled_in(released, answers))
+    run(tmp_path, "nbgrader", "autograde", "homework")
+    run(tmp_path, "nbgrader", "export")
+    rows = (tmp_path / "grades.csv").read_text().splitlines()[1:]
+    scores = [float(row.split(",")[-2]) for row in rows]
+    assert scores == pytest.approx([marks for _, marks in THIRD_CLASS.values()])
+
+
+@pytest.mark.platforms
+def test_calls_and_answers_by_hand_go_through_gradescope(tmp_path):
+    export_the_third(tmp_path, "gradescope")
+    zipfile.ZipFile(tmp_path / "autograder.zip").extractall(tmp_path / "source")
+    (tmp_path / "submission").mkdir()
+    for answers, marks in THIRD_CLASS.values():
+        done = filled_in(tmp_path / "student" / "homework.ipynb", answers)
+        (tmp_path / "submission" / "homework.ipynb").write_text(done)
+        run(tmp_path, "bash", "source/run_autograder")
+        tests = json.loads((tmp_path / "results" / "results.json").read_bytes())["tests"]
+        assert sum(test["score"] for test in tests) == pytest.approx(marks)

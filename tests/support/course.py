@@ -3,6 +3,7 @@
 import csv
 import functools
 import json
+import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -157,3 +158,54 @@ def contents_of(folder):
 def uploaded(folder, column):
     with (folder / "out" / "gradebook.csv").open(encoding="utf-8-sig") as file:
         return [row[column] for row in csv.DictReader(file)]
+
+
+#: The manual's third homework, which keeps a course's own interface, and two students' answers.
+THIRD = SECOND.with_name("third_homework")
+THIRD_ANSWERS = [
+    """answer_seven_points = {
+    "line": [0.5, -1, 1],
+    "support": [5, 6, 2, 3],
+    "margin": "sqrt(2)/4",
+    "alpha": np.array([0, 3, 1, 0, 2, 2, 0]),
+}""",
+    'choice = "(b)"',
+    """class SVM:
+    def __init__(self, reg):
+        self.reg = reg
+
+    def train(self, X, y):
+        w, b = cp.Variable((2, 1)), cp.Variable()
+        hinge = cp.sum(cp.pos(1 - cp.multiply(y, X @ w + b)))
+        cp.Problem(cp.Minimize(self.reg * cp.sum_squares(w) / 2 + hinge)).solve("CLARABEL")
+        self.w, self.b = w.value, b.value
+""",
+    """def loss(beta0, beta, X, y, lam):
+    short = 1 - y * (beta0 + X @ beta)
+    pull = y * (short > 0)
+    return short[short > 0].sum() + lam * beta @ beta / 2, -pull.sum(), lam * beta - X.T @ pull
+""",
+    SECOND_ANSWERS[1],
+]
+#: These are worth 4, 0, 4, 2 and 2.4.
+THIRD_SLIPS = [
+    THIRD_ANSWERS[0].replace("/4", "/2").replace("np.array([0, 3, 1, 0, 2, 2, 0])", "..."),
+    'choice = "A"',
+    THIRD_ANSWERS[2].replace("cp.sum(", "cp.mean("),
+    THIRD_ANSWERS[3].replace("lam * beta - ", "2 * lam * beta - "),
+    THIRD_ANSWERS[4].replace("a <= C", "a <= 2 * C"),
+]
+
+
+def filled_in(handout, answers):
+    """Return a handout's notebook, with these answers in place of its stubs."""
+    content, waiting = json.loads(handout.read_bytes()), list(answers)
+    for cell in content["cells"]:
+        source = "".join(cell["source"])
+        if (
+            waiting
+            and cell["cell_type"] == "code"
+            and re.search(r"Implemented|[=:] \.\.\.", source)
+        ):
+            cell["source"] = waiting.pop(0)
+    return json.dumps(content)

@@ -20,15 +20,11 @@ from typing import Any
 import numpy as np
 
 from svmforms import grading
+from svmforms.grading.classroom.calls import Interface
+from svmforms.grading.classroom.written import plain
 from svmforms.grading.report import ITEMS
 from svmforms.grading.submitted.answers import Answer, Call, Rules
-from svmforms.grading.submitted.calling import (
-    answer_all,
-    explain,
-    fault_of_the_machine,
-    mode_of,
-    number_in,
-)
+from svmforms.grading.submitted.calling import answer_all, explain, fault_of_the_machine, mode_of
 
 LARGEST_FILE = 20_000_000
 
@@ -121,17 +117,30 @@ class _Script:
 def _ask(step: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     name = step["name"]
     if "calls" not in step:
-        missing = Answer("not-attempted", f"There is no variable named {name}.")
-        answer = number_in(namespace[name]) if name in namespace else missing
-        return {"mode": "", "answers": [answer.to_json()], "is_defined": name in namespace}
-    mode = mode_of(namespace.get(name), step["signatures"])
+        value, answer = _written(name, namespace)
+        reply = {"mode": "", "answers": [answer.to_json()], "value": value}
+        return reply | {"is_defined": name in namespace}
+    interface = step["interface"]
+    function = Interface(**interface).among(namespace) if interface else namespace.get(name)
+    mode = mode_of(function, step["signatures"])
     calls = [Call.from_json(each) for each in step["calls"][mode]]
     try:
-        answers = answer_all(namespace.get(name), calls, Rules(*step["rules"]))
+        answers = answer_all(function, calls, Rules(*step["rules"]))
     except KeyboardInterrupt as error:
         answers = [Answer("raised", f"It raised {explain(error)}")]
     sent = [answer.to_json() for answer in answers]
     return {"mode": mode, "answers": sent, "is_defined": name in namespace}
+
+
+def _written(name: str, namespace: dict[str, Any]) -> tuple[Any, Answer]:
+    """Return a variable's value as plain data, and whether it has one."""
+    if name not in namespace:
+        return None, Answer("not-attempted", f"There is no variable named {name}.")
+    try:
+        value = plain(namespace[name])
+    except Exception as error:  # An object may fail to be read in any way.
+        return None, Answer("raised", f"Reading it raised {explain(error)}")
+    return value, Answer("not-attempted", "It has no value yet.") if value is None else Answer()
 
 
 def _limit(megabytes: int, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""The homework file: its keys, its three kinds of question, and how it is read."""
+"""The homework file: its keys, its kinds of question, and how it is read."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import runpy
 import tomllib
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,17 @@ import numpy as np
 
 import svmforms as sf
 from svmforms.builder.definition import Definition, definition_of
-from svmforms.errors import InputError
-from svmforms.grading.questions.assignment import Assignment
+from svmforms.builder.duals.definition import DualDefinition
+from svmforms.builder.duals.origin import Origin
+from svmforms.builder.formulation import Formulation
+from svmforms.errors import InputError, SVMFormsError
+from svmforms.grading.by_hand.marking import PARTS
+from svmforms.grading.classroom import written
+from svmforms.grading.classroom.calls import Interface, names_in, parsed
+from svmforms.grading.questions.assignment import Assignment, in_the_course
 from svmforms.grading.questions.battery import Drawer, example_of
-from svmforms.grading.report import Rubric
+from svmforms.grading.questions.cases import DUAL
+from svmforms.grading.report import Report, Rubric
 from svmforms.grading.submitted.answers import Rules
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.losses import require_name
@@ -84,8 +91,16 @@ def _is_finite(value: object) -> bool:
     return is_number(value) and math.isfinite(value)
 
 
-def _is_an_answer(value: object) -> bool:
-    return _is_finite(value) or _list_of(_is_an_answer)(value)
+def _are_numbers(value: object) -> bool:
+    try:
+        value = written.numbers_in(value)
+    except InputError:
+        return False
+    return _is_finite(value) or _list_of(_are_numbers)(value)
+
+
+def _are_parts(value: Any) -> bool:
+    return _list_of(lambda part: part in PARTS)(value) and len(set(value)) == len(value)
 
 
 def _is_a_share(value: object) -> bool:
@@ -130,13 +145,29 @@ FUNCTION_QUESTION: Keys = ANY_QUESTION | {
     "data": (None, _is_a(dict), 'a table, such as { file = "heart.csv", target = "AHD" }'),
     "tolerance": (None, _is_a_share, "a share below 1, such as 0.02"),
     "statement": (True, *TRUE_OR_FALSE),
-    "returns": (None, _is_text, '"problem"'),
+    "returns": (None, _is_text, '"problem" or "gradient"'),
+    "call": (None, _is_text, 'an expression, such as "SVM(reg=1 / C).fit(X, y)"'),
+    "features": (None, _between(1, math.inf, whole=True), "a whole number from 1 up"),
+    "dual": (False, *TRUE_OR_FALSE),
     "rubric": RUBRIC,
 }
 NUMBER_QUESTION: Keys = ANY_QUESTION | {
     "variable": (REQUIRED, _is_name, "the name of a Python variable"),
-    "answer": (REQUIRED, _is_an_answer, "a number, or a list of numbers"),
+    "answer": (
+        REQUIRED,
+        lambda value: bool(written.letter_in(value)) or _are_numbers(value),
+        'a number, text such as "sqrt(2)/4", a list of those, or a letter',
+    ),
     "tolerance": (0.001, _is_a_share, "a share below 1, such as 0.001"),
+}
+BY_HAND_QUESTION: Keys = ANY_QUESTION | {
+    "by_hand": (REQUIRED, _are_parts, f"a list with some of {listing(PARTS, most=20)}, once each"),
+    "formulation": FUNCTION_QUESTION["formulation"],
+    "X": (None, _list_of(_list_of(_is_finite)), "a list of points, such as [[0, 0], [3, 2]]"),
+    "y": (None, _list_of(lambda y: is_number(y) and abs(y) == 1), "a list of -1 and 1"),
+    "parameters": ({}, _is_a(dict), "a table, such as { C = 1 }"),
+    "variable": (None, _is_name, "the name of a Python variable"),
+    "statement": (True, *TRUE_OR_FALSE),
 }
 #: All but the first and the last go to `read_table`.
 DATA: Keys = {
@@ -170,20 +201,21 @@ def checked(table: dict[str, Any], keys: Keys, place: str) -> dict[str, Any]:
     for key, value in table.items():
         if key not in keys:
             raise InputError(
-                f"{place}: the key {key!r} is unknown. Choose from {listing(keys, most=20)}."
+                f"{place}: the key {key!r} is unknown. Choose from {listing(keys, most=30)}."
             )
         _, is_allowed, wanted = keys[key]
+        if is_allowed(value):
+            continue
         if isinstance(value, str) and value.isdecimal() and is_allowed(int(value)):
             raise InputError(f"{place}: {key} = {value!r} is text. Remove the quotes.")
-        if not is_allowed(value):
-            raise InputError(f"{place}: {key} = {value!r} cannot be used. It must be {wanted}.")
+        raise InputError(f"{place}: {key} = {value!r} cannot be used. It must be {wanted}.")
     for key, (default, _, wanted) in keys.items():
         if default is REQUIRED and key not in table:
             raise InputError(f"{place}: the key {key!r} is missing. Add it, as {wanted}.")
     return {key: table.get(key, default) for key, (default, _, _) in keys.items()}
 
 
-# The three kinds of question: a function to write, a number to find, and one marked by hand.
+# The kinds of question: code to write, an answer to write down, and one that the instructor marks.
 
 #: Every stored mark has a fingerprint made with these two, and is graded again if that changes.
 #: So they stay as they are, and any later key counts only where a homework sets it.
@@ -196,7 +228,7 @@ ALWAYS_HASHED = (
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """What every question has. One that is no more than this is marked by hand."""
+    """What every question has. One that is no more than this is the instructor's to mark."""
 
     name: str
     points: float
@@ -206,7 +238,7 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class FunctionQuestion(Question):
-    """A function that students write."""
+    """A function or a class that students write."""
 
     function: str
     assignment: Assignment
@@ -215,20 +247,65 @@ class FunctionQuestion(Question):
     shows_statement: bool
     rubric: Rubric
     has_alpha: bool  # whether its answer has an α for each point
+    interface: Interface | None  # if the question has a call
+    stated: Assignment  # the problem that a handout shows, which is the primal of a dual to derive
 
     @property
     def rules(self) -> Rules:
         """How the function is treated."""
-        return Rules(self.forbidden_imports, False, self.has_alpha, bool(self.assignment.returns))
+        wants_problem = self.assignment.returns == "problem"
+        return Rules(self.forbidden_imports, False, self.has_alpha, wants_problem)
 
 
 @dataclass(frozen=True, eq=False)
-class NumberQuestion(Question):
-    """A number, or a list of numbers, that students leave in a variable."""
+class WrittenQuestion(Question):
+    """An answer that students leave in a variable."""
 
     variable: str
+
+    def mark(self, value: object) -> Report:
+        """Return the report on that variable's value."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class NumberQuestion(WrittenQuestion):
+    """A number, or a list of numbers."""
+
     answer: Vector
     tolerance: float
+
+    def mark(self, value: object) -> Report:
+        """Give all the marks or none."""
+        return written.mark_numbers(self.variable, value, self.answer, self.tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceQuestion(WrittenQuestion):
+    """A multiple choice."""
+
+    letter: str
+
+    def mark(self, value: object) -> Report:
+        """Give all the marks or none."""
+        return written.mark_letter(self.variable, value, self.letter)
+
+
+@dataclass(frozen=True, eq=False)
+class ByHandQuestion(WrittenQuestion):
+    """A problem on a few points, to be solved with pencil and paper."""
+
+    form: Formulation
+    parts: tuple[str, ...]
+    shows_statement: bool
+
+    def mark(self, value: object) -> Report:
+        """Give each part an equal share."""
+        return written.mark_parts(self.variable, value, self.form, self.parts)
+
+
+#: The questions that the grader marks.
+Automatic = FunctionQuestion | WrittenQuestion
 
 
 @dataclass
@@ -252,6 +329,7 @@ def question_of(entry: dict[str, Any], top: dict[str, Any], folder: Folder, plac
     """Check one [[question]] table. `top` is the rest of the homework file."""
     is_number = "variable" in entry or "answer" in entry
     known = NUMBER_QUESTION if is_number else FUNCTION_QUESTION
+    known = BY_HAND_QUESTION if "by_hand" in entry else known
     given = checked(entry, ANY_QUESTION if entry.get("manual") else known, place)
     if SWALLOWED.search(given["prompt"]):
         raise InputError(
@@ -262,28 +340,88 @@ def question_of(entry: dict[str, Any], top: dict[str, Any], folder: Folder, plac
     if given["manual"]:
         return Question(*common, "")
     try:
-        fingerprint = _fingerprint(entry, given, top, folder)
-        if is_number:
-            variable, answer = _as_python_reads(given["variable"]), _flat(given["answer"])
-            return NumberQuestion(*common, fingerprint, variable, answer, given["tolerance"])
-        assignment = _assignment(given, folder)
-        if assignment.data is not None:  # So that any fault in them shows before the grading.
-            Drawer(
-                assignment, assignment.modes[0], np.random.default_rng(0)
-            ).on_the_instructors_data()
-        return FunctionQuestion(
-            *common,
-            fingerprint,
-            _as_python_reads(given["function"]),
-            assignment,
-            given["timeout"],
-            tuple(given["forbidden_imports"]),
-            given["statement"],
-            Rubric.of(top["rubric"] | given["rubric"]),
-            example_of(assignment).case.has_alpha,  # This finds out if it can be graded at all.
-        )
-    except InputError as error:
+        about = *common, _fingerprint(entry, given, top, folder)
+        if "by_hand" in given:
+            return _by_hand_question(about, given, top["seed"], folder)
+        if not is_number:
+            return _function_question(about, given, top["rubric"], folder)
+        variable = _as_python_reads(given["variable"])
+        if letter := written.letter_in(given["answer"]):
+            return ChoiceQuestion(*about, variable, letter)
+        return NumberQuestion(*about, variable, _answer(given["answer"]), given["tolerance"])
+    except SVMFormsError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+#: A question's name, points, prompt and fingerprint.
+About = tuple[str, float, str, str]
+
+
+def _function_question(
+    about: About, given: dict[str, Any], rubric: dict[str, float], folder: Folder
+) -> FunctionQuestion:
+    function, interface = _as_python_reads(given["function"]), None
+    stated = assignment = _assignment(given, folder)
+    if given["dual"]:
+        stated, assignment = _primal_and_dual(assignment)
+    if given["call"] is not None:
+        assignment = _as_it_is_called(assignment, given["call"])
+        (arguments,) = assignment.signatures.values()
+        interface = Interface(given["call"], function, arguments, fits=not assignment.returns)
+        interface.check()
+    if assignment.data is not None:  # So that any fault in them shows before the grading.
+        Drawer(assignment, assignment.modes[0], np.random.default_rng(0)).on_the_instructors_data()
+    return FunctionQuestion(
+        *about,
+        function,
+        assignment,
+        given["timeout"],
+        tuple(given["forbidden_imports"]),
+        given["statement"],
+        Rubric.of(rubric | given["rubric"]),
+        example_of(assignment).case.has_alpha,  # This finds out if it can be graded at all.
+        interface,
+        stated if given["dual"] else assignment,
+    )
+
+
+def _primal_and_dual(asked: Assignment) -> tuple[Assignment, Assignment]:
+    """Share out the conventions. Some change the primal, and the rest say how α is returned."""
+    edits = {name: each for name, each in asked.departures.items() if name in ("half", "loss")}
+    rest = {name: each for name, each in asked.departures.items() if name not in edits}
+    shown = {name: each for name, each in rest.items() if name == "intercept"}
+    shown = edits | (shown if asked.original.is_built_in else {})
+    primal = replace(asked, conventions=shown, returns=None)
+    if example_of(primal).case.shape == DUAL:
+        raise InputError(f"{asked.formulation} is a dual already. Name its primal, or drop dual.")
+    dual = DualDefinition.of(Origin(in_the_course(asked.original, edits)))
+    return primal, replace(asked, original=dual, conventions=rest)
+
+
+def _as_it_is_called(assignment: Assignment, call: str) -> Assignment:
+    """Let the call say whether the student's code gets a kernel, a γ or neither."""
+    if len(assignment.modes) == 1:
+        return assignment
+    used = names_in(parsed(call))
+    mode = "function" if "kernel" in used else "gamma" if "gamma" in used else "linear"
+    return replace(assignment, kernel=mode)
+
+
+def _by_hand_question(
+    about: About, given: dict[str, Any], seed: int, folder: Folder
+) -> ByHandQuestion:
+    words = re.findall(r"[^\W_]+", _as_python_reads(about[0]).lower())
+    usual = "".join(c for c in "_".join(["answer", *words]) if f"a{c}".isidentifier())
+    variable = _as_python_reads(given["variable"] or usual)
+    definition, X, y = _definition(given["formulation"], folder), given["X"], given["y"]
+    if (X is None) != (y is None):
+        raise InputError("X and y go together. Give both, or neither to have them made up.")
+    if X is None:  # A problem with a parameter, such as C, is taken to allow slack.
+        X, y = sf.datasets.by_hand(seed=_seed(seed, variable), separable=not given["parameters"])
+    form = Formulation(definition, definition.task((X, y), given["parameters"]))
+    question = ByHandQuestion(*about, variable, form, tuple(given["by_hand"]), given["statement"])
+    question.mark(None)  # This finds out if these parts can be asked for.
+    return question
 
 
 def _assignment(given: dict[str, Any], folder: Folder) -> Assignment:
@@ -301,6 +439,7 @@ def _assignment(given: dict[str, Any], folder: Folder) -> Assignment:
         given["tolerance"] or None,
         given["returns"],
         data,
+        given["features"],
     )
 
 
@@ -343,10 +482,14 @@ def _fingerprint(
     return digest.hexdigest()
 
 
-def _flat(answer: Any) -> Vector:
-    return (
-        np.hstack([_flat(each) for each in answer] if isinstance(answer, list) else [answer]) * 1.0
-    )
+def _answer(answer: Any) -> Vector:
+    if isinstance(answer, list):
+        return np.hstack([_answer(each) for each in answer])
+    return np.ravel(written.numbers_in(answer)) * 1.0
+
+
+def _seed(*sources: object) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(sources).encode()).digest()[:6])
 
 
 def _as_python_reads(name: str) -> str:
@@ -388,9 +531,9 @@ class Homework:
         return sum(question.points for question in self.questions)
 
     @property
-    def automatic(self) -> list[FunctionQuestion | NumberQuestion]:
-        """The questions that are not marked by hand."""
-        return [q for q in self.questions if isinstance(q, FunctionQuestion | NumberQuestion)]
+    def automatic(self) -> list[Automatic]:
+        """The questions that the grader marks."""
+        return [each for each in self.questions if isinstance(each, Automatic)]
 
     @property
     def secrets(self) -> list[Path]:
@@ -399,8 +542,7 @@ class Homework:
 
     def seed_for(self, question: Question, student: str = "") -> int:
         """Return the seed of one student's data for one question, alike on every machine."""
-        digest = hashlib.sha256(json.dumps([self.seed, student, question.name]).encode()).digest()
-        return int.from_bytes(digest[:6])
+        return _seed(self.seed, student, question.name)
 
 
 def read_homework(path: Path) -> Homework:
@@ -434,6 +576,13 @@ def parse_homework(text: str, path: Path) -> Homework:
         if name.casefold() in taken:
             raise InputError(f"{place}: name = {name!r} is taken by another column. Change it.")
         taken.add(name.casefold())
+    variables = [each.variable for each in questions if isinstance(each, WrittenQuestion)]
+    for each in questions:
+        if isinstance(each, ByHandQuestion) and variables.count(each.variable) > 1:
+            raise InputError(
+                f"{path}: two answers would be in {each.variable}. Give {each.name!r} a variable "
+                "of its own."
+            )
     data = [entry["data"]["file"] for entry in top["question"] if "data" in entry]
     limits = [each.timeout for each in questions if isinstance(each, FunctionQuestion)]
     return Homework(

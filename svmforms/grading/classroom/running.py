@@ -16,7 +16,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,12 +24,18 @@ import psutil
 
 from svmforms.errors import SVMFormsError
 from svmforms.grading.choosing import make_cases
-from svmforms.grading.classroom.homework import FunctionQuestion, Homework, NumberQuestion
+from svmforms.grading.classroom import written
+from svmforms.grading.classroom.homework import (
+    Automatic,
+    FunctionQuestion,
+    Homework,
+    WrittenQuestion,
+)
 from svmforms.grading.classroom.sandbox import BUBBLEWRAP, STARTUP_SECONDS, Sandbox
 from svmforms.grading.downloads.senders import CANVAS, before_canvas_renamed
 from svmforms.grading.downloads.statements import Statement, Unreadable, statements_of
 from svmforms.grading.downloads.submissions import Submission
-from svmforms.grading.judging.verdict import judge, judge_number
+from svmforms.grading.judging.verdict import judge
 from svmforms.grading.questions.battery import Trial
 from svmforms.grading.report import Report
 from svmforms.grading.submitted.answers import FAILURES, FROM_THE_MACHINE, Answer, safe_text
@@ -49,8 +55,6 @@ BAD_NAME = (
 )  # fmt: skip
 #: Bytes. On a disk with fewer free, a student's code may have failed to write without a word.
 LEAST_FREE = 100_000
-
-Automatic = FunctionQuestion | NumberQuestion
 
 
 class Failure(NamedTuple):
@@ -87,9 +91,8 @@ class Session:
         try:
             statements = [s for name in mains for s in statements_of(name, files[name])]
         except Unreadable as error:
-            yield from (
-                (k, Report(q.name, (), ["raised"], [str(error)])) for k, q in waiting.items()
-            )
+            unread = [Answer("raised", str(error))]
+            yield from ((k, _report(question, [], unread)) for k, question in waiting.items())
             return
         # A script's main block is skipped, unless an answer is worked out in it.
         statements = [
@@ -150,18 +153,21 @@ class Session:
                     return
             for k, question in questions.items():
                 try:
-                    trials, answers = self._read(k, child.reply(self._seconds_for(question)))
+                    reply = child.reply(self._seconds_for(question))
+                    trials, answers = self._read(k, reply)
                 except Stopped as error:
                     yield k, self._verdict(question, [], [Answer(error.mistake, str(error))])
                     return
-                yield k, self._verdict(question, trials, answers)
+                yield k, self._verdict(question, trials, answers, reply.get("value"))
 
-    def _verdict(self, question: Automatic, trials: list[Trial], answers: list[Answer]) -> Report:
+    def _verdict(
+        self, question: Automatic, trials: list[Trial], answers: list[Answer], value: object = None
+    ) -> Report:
         """Judge the answers. After a fault of the machine, only a pass can be believed."""
         faults = [each.message for each in self.failures.values() if each.status == "machine-fault"]
         if shutil.disk_usage(tempfile.gettempdir()).free < LEAST_FREE:
             faults.append(f"The disk that holds {tempfile.gettempdir()} is full.")
-        report = _report(question, trials, answers)
+        report = _report(question, trials, answers, value)
         return _blank(question, faults[-1]) if faults and not report.passed else report
 
     def _stocked(self, scratch: Path) -> Path:
@@ -190,7 +196,7 @@ class Session:
         return max(self.homework.timeout, IMPORT_SECONDS if is_import else 0)
 
     def _step_for(self, k: int, question: Automatic) -> dict[str, Any]:
-        if isinstance(question, NumberQuestion):
+        if isinstance(question, WrittenQuestion):
             return {"name": question.variable}
         assignment, seed = (
             question.assignment,
@@ -205,7 +211,8 @@ class Session:
             for mode, trials in self._trials[k].items()
         }
         settings = {"signatures": assignment.signatures, "rules": question.rules}
-        return {"name": question.function, "calls": calls} | settings
+        interface = question.interface and asdict(question.interface)
+        return {"name": question.function, "calls": calls, "interface": interface} | settings
 
     def _record(self, statement: Statement, reply: Any) -> None:
         """Take in the reply to a statement, trusting nothing about it."""
@@ -262,9 +269,12 @@ def _blank(question: Automatic, fault: str) -> Report:
     return _report(question, [], [Answer("machine-fault", fault)])
 
 
-def _report(question: Automatic, trials: list[Trial], answers: list[Answer]) -> Report:
-    if isinstance(question, NumberQuestion):
-        return judge_number(question.variable, answers[0], question.answer, question.tolerance)
+def _report(
+    question: Automatic, trials: list[Trial], answers: list[Answer], value: object = None
+) -> Report:
+    if isinstance(question, WrittenQuestion):
+        has_failed = answers[0].status in FAILURES
+        return written.failed(question.variable, answers[0]) if has_failed else question.mark(value)
     assignment = question.assignment
     report = judge(assignment.formulation, trials, answers, assignment.tolerance)
     return replace(report, rubric=question.rubric)

@@ -61,12 +61,8 @@ class Statement:
     @cached_property
     def is_stub(self) -> bool:
         """Whether it is a handout's placeholder, as it came."""
-        match (tree := _parse(self.code)) and tree.body:
-            case [ast.FunctionDef(body=body)]:
-                return all(STUB.fullmatch(ast.unparse(each)) for each in body)
-            case [ast.Assign(value=ast.Constant(value=value))]:
-                return value is Ellipsis
-        return False
+        tree = _parse(self.code)
+        return tree is not None and len(tree.body) == 1 and _is_a_stub(tree.body[0])
 
     @cached_property
     def _table(self) -> symtable.SymbolTable | None:
@@ -75,6 +71,17 @@ class Statement:
                 return symtable.symtable(self.code, self.place, "exec")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
+
+
+def _is_a_stub(node: ast.AST) -> bool:
+    match node:
+        case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[]):
+            return all(STUB.fullmatch(ast.unparse(each)) or _is_a_stub(each) for each in body)
+        case ast.Assign(value=ast.Dict(values=[_, *_] as values)):
+            return all(ast.unparse(each) == "..." for each in values)
+        case ast.Assign(value=ast.Constant(value=value)):
+            return value is Ellipsis
+    return False
 
 
 @dataclass(frozen=True)

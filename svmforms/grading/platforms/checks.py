@@ -9,24 +9,27 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from svmforms.errors import InputError
 from svmforms.grading.checking import check_assignment
 from svmforms.grading.choosing import make_cases
+from svmforms.grading.classroom.calls import Interface
 from svmforms.grading.classroom.homework import (
+    ByHandQuestion,
     FunctionQuestion,
     Homework,
     NumberQuestion,
     Question,
+    WrittenQuestion,
     read_homework,
 )
-from svmforms.grading.judging.verdict import judge_number
+from svmforms.grading.classroom.written import has_letter, has_numbers, has_parts
 from svmforms.grading.platforms.bundles import write_new
 from svmforms.grading.public import Public, packed, unpacked
 from svmforms.grading.questions.battery import NoCase
-from svmforms.grading.report import Report
-from svmforms.grading.submitted.calling import number_in
+from svmforms.grading.report import NotPassed, Report
+
+#: What the code in a handout or a platform's test may use.
+__all__ = ["Interface", "assert_part", "has_letter", "has_numbers", "has_parts", "secret_check"]
 
 
 def is_open(question: FunctionQuestion) -> bool:
@@ -34,13 +37,14 @@ def is_open(question: FunctionQuestion) -> bool:
     return question.assignment.original.is_built_in and question.shows_statement
 
 
-def public_cases(question: FunctionQuestion) -> str:
-    """Return the packed cases of a question whose builder is withheld, and otherwise nothing.
+@functools.lru_cache(maxsize=64)
+def public_of(question: FunctionQuestion) -> Public | None:
+    """Return the cases of a question whose builder is withheld.
 
     The instructor's data are left out, since the optimum on them is graded.
     """
     if is_open(question):
-        return ""
+        return None
     assignment = replace(question.assignment, data=None)
     try:
         cases = {m: [each.case for each in make_cases(assignment, m, 0)] for m in assignment.modes}
@@ -49,21 +53,33 @@ def public_cases(question: FunctionQuestion) -> str:
         half = replace(assignment, data=(X[::2], y[::2]))
         cases = {m: [each.case for each in make_cases(half, m, 0)] for m in assignment.modes}
     settings = question.rules, question.timeout, assignment.tolerance, question.rubric
-    return Public(question.function, assignment.signatures, cases, *settings).pack()
+    return Public(question.function, assignment.signatures, cases, *settings)
 
 
-def public_check(question: Question, lookup: str = "{}", cases: str | None = None) -> str:
+def public_check(question: Question, names: str | None = None, cases: str | None = None) -> str:
     """Return the call that a student runs.
 
-    `lookup` is the code that gets a name's value, and `cases` is the name of the public cases.
+    `names` is the code that gives the student's names, as a dict, unless they are simply in scope.
+    `cases` is the name of the public cases.
     """
-    if isinstance(question, NumberQuestion):
-        value = lookup.format(question.variable)
-        return f"checks.has_numbers({question.variable!r}, {value}, {len(question.answer)})"
+
+    def value_of(name: str) -> str:
+        return name if names is None else f"{names}.get({name!r})"
+
+    if isinstance(question, WrittenQuestion):
+        given = f"{question.variable!r}, {value_of(question.variable)}"
+        if isinstance(question, ByHandQuestion):
+            features = question.form.task.data.names
+            return f"checks.has_parts({given}, {question.parts!r}, {features!r})"
+        if isinstance(question, NumberQuestion):
+            return f"checks.has_numbers({given}, {len(question.answer)})"
+        return f"checks.has_letter({given})"
     assert isinstance(question, FunctionQuestion)
-    assignment, function = question.assignment, lookup.format(question.function)
-    if not is_open(question):
-        return f"grading.check_public({function}, {cases or repr(public_cases(question))})"
+    assignment, function = question.assignment, value_of(question.function)
+    if question.interface is not None:
+        function = f"checks.{question.interface!r}.among({names or 'globals()'})"
+    if public := public_of(question):
+        return f"grading.check_public({function}, {cases or repr(public.pack())})"
     options = {
         "conventions": dict(assignment.conventions),
         "kernel": assignment.kernel,
@@ -72,6 +88,7 @@ def public_check(question: Question, lookup: str = "{}", cases: str | None = Non
         "parameters": dict(assignment.values),
         "tolerance": assignment.tolerance,
         "returns": assignment.returns,
+        "features": assignment.features,
         "rubric": question.rubric.departures(),
     }
     keywords = "".join(f", {name}={value!r}" for name, value in options.items() if value)
@@ -79,11 +96,10 @@ def public_check(question: Question, lookup: str = "{}", cases: str | None = Non
     return f"grading.check({function}, sf.{assignment.formulation}{keywords})"
 
 
-def has_numbers(name: str, value: object, count: int) -> Report:
-    """Check that a variable has so many numbers. Whether they are right stays secret."""
-    answer = number_in(value)
-    given = np.resize(answer.pieces[0].values, count) if answer.pieces else np.zeros(count)
-    return judge_number(f"The form of {name}", answer, given, 0.0)
+def assert_part(report: Report, part: str) -> None:
+    """Raise an AssertionError that holds the report, unless this part by hand is right."""
+    if not getattr(report, "parts", {}).get(part):
+        raise NotPassed(repr(report))
 
 
 def sources_of(homework: Homework) -> dict[str, bytes]:
@@ -106,11 +122,11 @@ def secret_check(homework: str, number: int, namespace: dict[str, object]) -> Re
     """Check one question of a `sealed` homework, on the answer in a notebook's namespace."""
     opened = _opened(homework)
     question = opened.questions[number - 1]
-    if isinstance(question, NumberQuestion):
-        answer = number_in(namespace.get(question.variable))
-        return judge_number(question.variable, answer, question.answer, question.tolerance)
+    if isinstance(question, WrittenQuestion):
+        return question.mark(namespace.get(question.variable))
     assert isinstance(question, FunctionQuestion)
-    function, seed = namespace.get(question.function), opened.seed_for(question)
+    interface, seed = question.interface, opened.seed_for(question)
+    function = interface.among(namespace) if interface else namespace.get(question.function)
     report = check_assignment(function, question.assignment, seed, question.rules, question.timeout)
     return replace(report, rubric=question.rubric)
 

@@ -31,6 +31,7 @@ from svmforms.grading.platforms.bundles import (
     zipped,
 )
 from svmforms.grading.platforms.notebook import notebook
+from svmforms.grading.records.publishing import explanation
 from svmforms.grading.records.results import Mark, write_whole
 from svmforms.grading.report import Report
 
@@ -139,7 +140,7 @@ def _write(root: Path, homework: Homework, reports: dict[int, Report], output: s
         if k in reports:
             mark = Mark.of(question, reports[k])
             test |= {"score": mark.points, "status": "passed" if mark.passed else "failed"}
-            test |= {"output": mark.html, "output_format": "html"}
+            test |= {"output": explanation(question, mark), "output_format": "html"}
         tests.append(test)
     results = {"tests": tests, "output": output, "output_format": "text"}
     results |= {"visibility": homework.visibility, "stdout_visibility": "hidden"}

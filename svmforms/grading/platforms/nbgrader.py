@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from functools import partial
 from typing import Any
 
-from svmforms.grading.classroom.homework import Homework, Question
+from svmforms.grading.classroom.homework import Automatic, Homework, Question
 from svmforms.grading.platforms import checks
 from svmforms.grading.platforms.bundles import Files, wheel
 from svmforms.grading.platforms.notebook import Cell, cell, notebook, stub, supplied
+from svmforms.grading.platforms.stubs import UNWRITTEN, source_of
 from svmforms.grading.report import Report
 from svmforms.grading.submitted.confinement import PATIENCE
 
@@ -62,18 +64,17 @@ def marks(report: Report, points: float) -> float:
 
 def _cells(homework: Homework, number: int, question: Question) -> list[Cell]:
     name, points = f"q{number}", question.points
-    if question not in homework.automatic:
+    if not isinstance(question, Automatic):
         return [stub(question, nbgrader=_metadata(name, solution=True, grade=True, points=points))]
-    public = checks.public_check(question, lookup="_names.get({!r})")
+    public = checks.public_check(question, names="_names")
     test = TEST.format(
         public=public, homework=checks.sealed(homework), number=number, points=points
     )
-    answer = stub(question, nbgrader=_metadata(name, solution=True))
-    if len(answer["source"]) > 1:  # a function's, whose first line the students keep
-        body = "    ### BEGIN SOLUTION\n    raise NotImplementedError\n    ### END SOLUTION"
-        answer["source"] = [answer["source"][0], *body.splitlines(keepends=True)]
-    else:
-        answer["source"] = [f"{answer['source'][0]}\n", "### BEGIN SOLUTION\n", "### END SOLUTION"]
+    # Students keep all but the solutions, each of which nbgrader replaces by a stub of its own.
+    solution = r"\1### BEGIN SOLUTION\n\g<0>\n\1### END SOLUTION"
+    source, count = re.subn(f"(?m)^( *){UNWRITTEN}$", solution, source_of(question))
+    source += "" if count else "\n### BEGIN SOLUTION\n### END SOLUTION"
+    answer = cell("code", source, nbgrader=_metadata(name, solution=True))
     graded = _metadata(f"{name}-test", grade=True, locked=True, points=points)
     return [answer, cell("code", test, nbgrader=graded)]
 

@@ -9,11 +9,21 @@ from dataclasses import replace
 from typing import Any
 
 from svmforms.builder.definition import BY_LOSS
+from svmforms.builder.formulation import Formulation
 from svmforms.builder.showing import display_of
-from svmforms.grading.classroom.homework import FunctionQuestion, Homework, NumberQuestion, Question
+from svmforms.grading.classroom.homework import (
+    Automatic,
+    ByHandQuestion,
+    ChoiceQuestion,
+    FunctionQuestion,
+    Homework,
+    NumberQuestion,
+    Question,
+)
 from svmforms.grading.judging.attempts import WANTED
 from svmforms.grading.platforms.bundles import NAME
-from svmforms.grading.platforms.checks import public_cases, public_check, sources_of
+from svmforms.grading.platforms.checks import public_check, public_of, sources_of
+from svmforms.grading.platforms.stubs import is_a_class, source_of
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.assignment import Assignment
 from svmforms.grading.questions.battery import example_of
@@ -22,9 +32,12 @@ from svmforms.reading.notation import aligned
 
 Cell = dict[str, Any]
 
-IMPORTS = (
-    "import cvxpy as cp\nimport numpy as np\n\nimport svmforms as sf\nfrom svmforms import grading"
-)
+IMPORTS = """import cvxpy as cp
+import numpy as np
+
+import svmforms as sf
+from svmforms import grading
+from svmforms.grading.platforms import checks"""
 INSTALL = f"""# If svmforms is missing, this installs it. Keep {NAME}
 # beside this notebook. In Colab, drag it into the Files panel.
 import importlib.metadata
@@ -44,9 +57,12 @@ for package in ("cvxpy", "matplotlib", "numpy", "pandas", "scipy"):
             "Runtime, then Restart session. Then run this notebook again from the top."
         )"""
 INTRODUCTION = (
-    "Complete each answer, and keep its name. A function gets a matrix X with a row for each "
-    "point. Run the check under it as often as you like. The final grading uses other data."
+    "Complete each answer, and keep its name. Run the check under it as often as you like."
 )
+ABOUT_CODE = (
+    "Your code gets a matrix X with a row for each point. The final grading uses other data."
+)
+ABOUT_THE_FORM = "The check says whether your answer can be read, and not whether it is right."
 WRITE_HERE = "*Write your answer here.*"
 
 
@@ -62,26 +78,23 @@ def cell(kind: str, source: str, **metadata: Any) -> Cell:
 
 def stub(question: Question, **metadata: Any) -> Cell:
     """Return the cell that a student completes."""
-    if isinstance(question, FunctionQuestion):
-        arguments = ", ".join(next(iter(question.assignment.signatures.values())))
-        source = f"def {question.function}({arguments}):\n    raise NotImplementedError"
-        return cell("code", source, **metadata)
-    if isinstance(question, NumberQuestion):
-        return cell("code", f"{question.variable} = ...", **metadata)
+    if isinstance(question, Automatic):
+        return cell("code", source_of(question), **metadata)
     return cell("markdown", WRITE_HERE, **metadata)
 
 
-def _cases_cell(number: int, question: FunctionQuestion) -> list[Cell]:
+def _cases_cell(number: int, question: Question) -> list[Cell]:
     """Return a folded cell with the question's public cases, if its check needs any."""
-    if not (cases := public_cases(question)):
+    if not (isinstance(question, FunctionQuestion) and (public := public_of(question))):
         return []
-    source = f'# The public cases of question {number}. Run this cell.\nCASES_{number} = "{cases}"'
+    comment = f"# The public cases of question {number}. Run this cell."
+    source = f'{comment}\nCASES_{number} = "{public.pack()}"'
     return [cell("code", source, jupyter={"source_hidden": True}, cellView="form")]
 
 
 def plain_cells(number: int, question: Question) -> list[Cell]:
     """Return a question's stub, and a check that the student can run."""
-    if not isinstance(question, FunctionQuestion):
+    if not isinstance(question, Automatic):
         return [stub(question)]
     check = cell("code", public_check(question, cases=f"CASES_{number}"))
     return [stub(question), *_cases_cell(number, question), check]
@@ -94,7 +107,9 @@ def notebook(
     installs: str = "",
 ) -> str:
     """Return a notebook's JSON. `installs` are lines that install what `setup` needs."""
-    cells = [cell("markdown", f"# {_as_text(homework.title)}\n\n{INTRODUCTION}")]
+    has_code = any(isinstance(each, FunctionQuestion) for each in homework.questions)
+    introduction = f"{INTRODUCTION} {ABOUT_CODE}" if has_code else INTRODUCTION
+    cells = [cell("markdown", f"# {_as_text(homework.title)}\n\n{introduction}")]
     cells += [cell("code", INSTALL.format(others=installs)), cell("code", setup)]
     for number, question in enumerate(homework.questions, start=1):
         heading = f"## {number}. {_as_text(question.name)} ({question.points:g} points)"
@@ -151,6 +166,18 @@ LAST_ARGUMENT = {
     "gamma": "K is the radial kernel with this `gamma`.",
     "linear": "K is the inner product.",
 }
+#: What each part by hand is. No example here may be a possible answer, or hint at its size.
+BY_HAND = {
+    "line": "the boundary, as an equation in quotes in {names}; or as a list of β₀ and then β, at "
+    "any scale",
+    "beta0": "the intercept β₀",
+    "beta": "a list of the coefficients β",
+    "margin": "the distance from the boundary to either edge of the margin",
+    "support": "a list of the support vectors, by their numbers or their coordinates, in any order",
+    "alpha": "a list with each point's α, the multiplier of its margin constraint",
+    "slack": "a list with each point's slack",
+}
+AS_TEXT = "A number may be text in quotes, with `/`, `^` and `sqrt`."
 
 
 def instructions_for(question: Question) -> list[str]:
@@ -158,19 +185,46 @@ def instructions_for(question: Question) -> list[str]:
     if isinstance(question, NumberQuestion):
         count, share = len(question.answer), f"{100 * question.tolerance:g}%"
         wanted = "the number" if count == 1 else f"a list of the {count} numbers"
-        return [f"Set `{question.variable}` to {wanted}, to within {share}."]
-    if not isinstance(question, FunctionQuestion):
-        return []
+        task = f"Set `{question.variable}` to {wanted}, to within {share}."
+        return [f"{task} {AS_TEXT} {ABOUT_THE_FORM}"]
+    if isinstance(question, ChoiceQuestion):
+        return [f"Set `{question.variable}` to your letter, in quotes. {ABOUT_THE_FORM}"]
+    if isinstance(question, ByHandQuestion):
+        return _by_hand(question)
+    return _for_code(question) if isinstance(question, FunctionQuestion) else []
+
+
+def _by_hand(question: ByHandQuestion) -> list[str]:
+    form, names = question.form, question.form.task.data.names
+    rows = [["point", *names, "y"], ["--:"] * (len(names) + 2)]
+    for k, (x, y) in enumerate(zip(form.X, form.y, strict=True), start=1):
+        rows.append([f"{each:.15g}".replace("-", "−") for each in (k, *x, y)])
+    settings = ", ".join(
+        f"`{name} = {f'{value:.15g}' if isinstance(value, float) else value}`"
+        for name, value in form.task.parameters.items()
+    )
+    parts = [f"- `{part}`: {BY_HAND[part]}" for part in question.parts]
+    return [
+        *[f"$$\n{_statement(form)}\n$$"] * question.shows_statement,
+        f"Solve it by hand on these points{settings and f', with {settings}'}.",
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        f"Fill in `{question.variable}`. Each part has an equal share of the points.",
+        "\n".join(parts).format(names=", ".join(f"`{name}`" for name in names)),
+        f"{AS_TEXT} A decimal needs three figures. {ABOUT_THE_FORM}",
+    ]
+
+
+def _for_code(question: FunctionQuestion) -> list[str]:
     assignment = question.assignment
     case = example_of(assignment).case
-    sentences = [TARGETS["zero-one" if case.zero_one else case.kind]]
-    sentences += [CONVENTIONS.get(pair, "") for pair in assignment.departures.items()]
+    sentences = ["Derive the dual of this problem."] * (question.stated is not assignment)
+    sentences.append(TARGETS["zero-one" if case.zero_one else case.kind])
+    sentences += [f"`X` has {assignment.features} column(s)."] * bool(assignment.features)
+    departures = question.stated.departures | assignment.departures
+    sentences += [CONVENTIONS.get(pair, "") for pair in departures.items()]
     if "kernel" in assignment.original.parameter_names and case.has_alpha:
         sentences.append(LAST_ARGUMENT[assignment.modes[0]])
-    wanted = WANTED[case.shape]
-    if case.shape == shapes.PLANE and (case.kind == DETECTOR or not case.intercept_sign):
-        wanted = "β and ρ" if case.kind == DETECTOR else "β"
-    sentences.append(f"Return the cvxpy problem{'' if assignment.returns else f', or {wanted}'}.")
+    sentences.append(_what_to_return(question, case))
     if assignment.tolerance:
         sentences.append(
             f"An objective within {100 * assignment.tolerance:g}% of the best will do."
@@ -178,14 +232,42 @@ def instructions_for(question: Question) -> list[str]:
     if question.forbidden_imports:
         names = ", ".join(f"`{name}`" for name in question.forbidden_imports)
         sentences.append(f"Do not use {names}.")
-    statement = [f"$$\n{mathematics_of(assignment)}\n$$"] if question.shows_statement else []
-    return [*statement, " ".join(filter(None, sentences))]
+    statement = [f"$$\n{mathematics_of(question.stated)}\n$$"] if question.shows_statement else []
+    paragraphs = [*statement, " ".join(filter(None, sentences))]
+    if question.interface is not None:
+        paragraphs += [
+            "Your code is called like this:",
+            f"```python\n{question.interface.call}\n```",
+        ]
+    return paragraphs
+
+
+def _what_to_return(question: FunctionQuestion, case: shapes.Case) -> str:
+    assignment = question.assignment
+    if assignment.returns == "gradient":
+        names = " and for ".join(f"`{name}`" for name in assignment.variables)
+        return (
+            f"Return the objective, and then its gradient for {names}. At a corner, any "
+            "subgradient will do."
+        )
+    if assignment.returns:
+        return "Return the cvxpy problem."
+    wanted = WANTED[case.shape]
+    if case.shape == shapes.PLANE and (case.kind == DETECTOR or not case.intercept_sign):
+        wanted = "β and ρ" if case.kind == DETECTOR else "β"
+    if is_a_class(question):
+        return f"The fitted model must keep, as attributes, {wanted}."
+    return f"Return the cvxpy problem, or {wanted}."
 
 
 def mathematics_of(assignment: Assignment) -> str:
-    """Return the problem that is graded. A built-in one is as the lecture states it."""
-    definition, posed = assignment.definition, example_of(assignment).problem
+    """Return the problem that is graded."""
+    return _statement(example_of(assignment).problem.formulation)
+
+
+def _statement(form: Formulation) -> str:
+    """Return a problem as LaTeX. A built-in one is as the lecture states it."""
+    definition = form.definition
     if definition.statement and definition.is_built_in and definition.kind != BY_LOSS:
         return aligned(definition.statement)
-    form = posed.formulation
     return display_of(replace(definition, statement=None, why=None), form.task, form.run).latex()

@@ -11,7 +11,13 @@ import warnings
 from pathlib import Path
 
 from svmforms.errors import SVMFormsError
-from svmforms.grading.classroom.homework import FunctionQuestion, Homework, NumberQuestion, Question
+from svmforms.grading.classroom.homework import (
+    Automatic,
+    ByHandQuestion,
+    FunctionQuestion,
+    Homework,
+    Question,
+)
 from svmforms.grading.platforms import checks
 from svmforms.grading.platforms.bundles import (
     Files,
@@ -48,12 +54,12 @@ def report(env):
         reports.append(checks.secret_check(HOMEWORK, {number}, env))
     return reports[0]
 """
-# An Otter case passes or fails whole, so each item of the rubric is a case.
+# An Otter case passes or fails whole, so each item of the rubric, or part by hand, is a case.
 CASE = """
 
 @test_case(name="{item}", points={points!r}, hidden=True)
 def test_{item}(env):
-    report(env).assert_passed("{item}")
+    {assertion}(report(env), "{item}")
 """
 INSTALL = """if importlib.util.find_spec("otter") is None:
     %pip install --quiet "otter-grader>=6"
@@ -81,22 +87,26 @@ def export(homework: Homework) -> Files:
 
 
 def _cells(number: int, question: Question) -> list[Cell]:
-    is_automatic = isinstance(question, FunctionQuestion | NumberQuestion)
+    is_automatic = isinstance(question, Automatic)
     return [stub(question), *([cell("code", f'grader.check("q{number}")')] if is_automatic else [])]
 
 
 def _public(number: int, question: Question, points: float) -> str:
-    call = checks.public_check(question, lookup="env.get({!r})")
+    call = checks.public_check(question, names="env")
     return HEADER.format(number=number, points=points, check=f"{call}.assert_passed()")
 
 
 def _secret(homework: Homework, number: int, question: Question) -> str:
     text = SECRET.format(homework=checks.sealed(homework), number=number)
-    shares = (
-        question.rubric.shares() if isinstance(question, FunctionQuestion) else {"optimal": 1.0}
-    )
+    assertion, shares = "grading.Report.assert_passed", {"optimal": 1.0}
+    if isinstance(question, FunctionQuestion):
+        shares = question.rubric.shares()
+    elif isinstance(question, ByHandQuestion):
+        assertion = "checks.assert_part"
+        shares = dict.fromkeys(question.parts, 1 / len(question.parts))
     for item, share in shares.items():
-        text += CASE.format(item=item, points=round(share * question.points, 6))
+        points = round(share * question.points, 6)
+        text += CASE.format(assertion=assertion, item=item, points=points)
     return text
 
 

@@ -5,14 +5,20 @@ from __future__ import annotations
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from svmforms.grading.classroom.homework import FunctionQuestion, Homework, NumberQuestion
-from svmforms.grading.mistakes.hints import HINTS, UNLISTED
-from svmforms.grading.records.results import file_name, recall, remember, write_whole
+from svmforms.grading.classroom.homework import (
+    Automatic,
+    ByHandQuestion,
+    FunctionQuestion,
+    Homework,
+    NumberQuestion,
+)
+from svmforms.grading.records.results import Mark, file_name, recall, remember, write_whole
 from svmforms.grading.records.sheets import BYTE_ORDER_MARK, as_csv, as_text
 from svmforms.grading.records.standings import Line, Notice, Override, Standing
 from svmforms.grading.report import MEANINGS
@@ -132,6 +138,17 @@ li { margin-bottom: 0.4rem; }
 .warning ul { padding-left: 1rem; }
 """
 UNTOUCHED, UNNAMED = "not-attempted", "another wrong answer"
+#: The rubric, where the question asks for a gradient. No such answer is near, unless it is right.
+FOR_A_GRADIENT = {
+    "answers": "It returns a finite objective and gradient, which depend on the point.",
+    "feasible": "One of the two is right, or they belong to a similar problem.",
+    "optimal": "Both are right.",
+}
+HOW_TO_EARN = {
+    FunctionQuestion: "Your code earns each line that holds on every case.",
+    NumberQuestion: "A number earns all of its points, or none.",
+    ByHandQuestion: "The parts of an answer by hand have equal shares.",
+}
 
 
 def feedback_page(homework: Homework, standing: Standing) -> str:
@@ -161,28 +178,55 @@ def feedback_body(homework: Homework, standing: Standing) -> list[str]:
     if result.notes:
         notes = _list(map(escape, result.notes))
         body.append(f"<section><h2>Code that did not run</h2>{notes}</section>")
-    return body + _rubrics(homework)
+    kinds = set(map(type, homework.questions))
+    if rules := " ".join(rule for kind, rule in HOW_TO_EARN.items() if kind in kinds):
+        body.append(f"<section><h2>How marks are earned</h2><p>{rules}</p></section>")
+    return body
+
+
+def explanation(question: Automatic, mark: Mark) -> str:
+    """Return the HTML that says why an answer has its points."""
+    if _is_untouched(mark):
+        name = question.function if isinstance(question, FunctionQuestion) else question.variable
+        return f"<p>No answer was found in {escape(name)}.</p>"
+    sentences = ["It is right."] if mark.passed else []
+    if mistakes := _mistakes(mark):
+        if mistakes[1:] and isinstance(question, FunctionQuestion):
+            mistakes = [f"{mistakes[0]} (also matches: {', '.join(mistakes[1:])})"]
+        sentences.append(f"Mistake: {', '.join(mistakes)}")
+    sentences += [*mark.evidence, *[f"Hint: {mark.hint}"] * bool(_hint(mark))]
+    parts = [f'<p style="white-space: pre-wrap">{escape(each)}</p>' for each in sentences]
+    parts += re.findall(r"<img [^>]*>", mark.html)
+    if isinstance(question, FunctionQuestion) and not (mark.passed or mark.is_from_the_machine):
+        parts.append(_rubric(question, mark))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def commonest_mistakes(standings: list[Standing]) -> list[tuple[str, str, list[str]]]:
     """Return each question and first mistake with its students, commonest first."""
-    students: dict[tuple[str, str], list[str]] = {}
+    found = [(*pair, list(marks)) for pair, marks in _by_mistake(standings).items()]
+    return sorted(found, key=lambda each: -len(each[2]))
+
+
+def _by_mistake(standings: list[Standing]) -> dict[tuple[str, str], dict[str, Mark]]:
+    marks: dict[tuple[str, str], dict[str, Mark]] = {}
     for standing in standings:
         for line in standing.lines:
-            if line.mark and line.graded is not None and not line.mark.passed:
-                mistake = next(iter(line.mark.mistakes), UNNAMED)
-                students.setdefault((line.question.name, mistake), []).append(standing.student)
-    found = [(*pair, names) for pair, names in students.items() if pair[1] != UNTOUCHED]
-    return sorted(found, key=lambda each: -len(each[2]))
+            mark = line.mark
+            if mark and line.graded is not None and not (mark.passed or _is_untouched(mark)):
+                mistake = next(iter(_mistakes(mark)), UNNAMED)
+                marks.setdefault((line.question.name, mistake), {})[standing.student] = mark
+    return marks
 
 
 def summary_page(homework: Homework, standings: list[Standing], notices: list[Notice]) -> str:
     """Return the instructor's page."""
     warnings = [f"{_links(who)}{': ' if who else ''}{escape(text)}" for text, who in notices]
     body = [f'<div class="warning">{_list(warnings)}</div>'] if warnings else []
+    marks = _by_mistake(standings)
     mistakes = [
         f"<b>{escape(mistake)}</b> in {escape(question)} ({len(who)}): {_links(who)}<br>"
-        f"{escape(HINTS.get(mistake, UNLISTED))}"
+        f"{escape(_hint(marks[question, mistake][who[0]]))}"
         for question, mistake, who in commonest_mistakes(standings)
     ]
     body += ["<h2>Commonest mistakes</h2>", _list(mistakes) if mistakes else "<p>None.</p>"]
@@ -191,7 +235,7 @@ def summary_page(homework: Homework, standings: list[Standing], notices: list[No
         lines = [each.lines[k] for each in standings if each.lines[k].points is not None]
         mean = sum(line.points or 0 for line in lines) / max(len(lines), 1)
         full = sum((line.points or 0) >= question.points for line in lines)
-        untouched = sum(UNTOUCHED in line.mark.mistakes for line in lines if line.mark)
+        untouched = sum(_is_untouched(line.mark) for line in lines if line.mark)
         shown = f"{mean:.3g} of {question.points:g}" if lines else "–"
         questions.append([escape(question.name), f"{full} of {len(lines)}", str(untouched), shown])
     students = [
@@ -213,12 +257,8 @@ def _section(line: Line) -> str:
         f"<h2>{escape(question.name)}: {points}</h2>",
         *_from_the_instructor(override, line.graded),
     ]
-    if mark is not None:
-        sentences = [*mark.evidence, mark.hint]
-        if mark.mistakes:
-            sentences.insert(0, f"Mistake: {', '.join(mark.mistakes)}")
-        is_plain = mark.is_from_the_machine or not mark.html
-        parts += [f"<p>{escape(each)}</p>" for each in sentences] if is_plain else [mark.html]
+    if mark is not None and isinstance(question, Automatic):
+        parts.append(explanation(question, mark))
     return f"<section>{''.join(parts)}</section>"
 
 
@@ -231,21 +271,30 @@ def _from_the_instructor(override: Override | None, graded: float | None) -> lis
     return [f'<p class="warning">{start} {escape(override.comment)}</p>']
 
 
-def _rubrics(homework: Homework) -> list[str]:
-    """Explain how the marks are earned, once for each rubric that the homework has."""
-    users: dict[object, list[str]] = {}
-    parts = []
-    functions = [each for each in homework.questions if isinstance(each, FunctionQuestion)]
-    for question in functions:
-        users.setdefault(question.rubric, []).append(question.name)
-    for rubric in dict.fromkeys(each.rubric for each in functions):
-        which = f"For {', '.join(users[rubric])}, your" if len(users) > 1 else "Your"
-        rows = [[MEANINGS[item], f"{100 * k:.3g}%"] for item, k in rubric.shares().items() if k]
-        parts.append(f"<p>{escape(which)} function earns each line that holds on every case.</p>")
-        parts.append(_table(["It holds that", "Share"], rows))
-    if any(isinstance(each, NumberQuestion) for each in homework.questions):
-        parts.append("<p>A number earns all of its marks, or none.</p>")
-    return [f"<section><h2>How marks are earned</h2>{''.join(parts)}</section>"] if parts else []
+def _rubric(question: FunctionQuestion, mark: Mark) -> str:
+    """List what each line of the rubric is worth, and what the answer got for it."""
+    meanings, shares = MEANINGS, question.rubric.shares()
+    if question.assignment.returns == "gradient":
+        meanings, shares["optimal"] = FOR_A_GRADIENT, shares["optimal"] + shares["near"]
+    rows = []
+    for item in filter(shares.get, meanings):
+        worth = round(shares[item] * question.points, 6)
+        got = "" if mark.earned is None else f"{worth if item in mark.earned else 0:g} of "
+        rows.append([meanings[item], f"{got}{worth:g}".replace(" ", "&nbsp;")])
+    return _table(["On every case", "Worth" if mark.earned is None else "Points"], rows)
+
+
+def _is_untouched(mark: Mark) -> bool:
+    return mark.mistakes == [UNTOUCHED] and mark.points == 0
+
+
+def _mistakes(mark: Mark) -> list[str]:
+    return [each for each in mark.mistakes if each != UNTOUCHED]
+
+
+def _hint(mark: Mark) -> str:
+    """Return the hint, unless it says to fill in a blank, for which it is too late."""
+    return "" if mark.mistakes[:1] == [UNTOUCHED] else mark.hint
 
 
 def _number(points: float | None) -> str:

@@ -38,13 +38,17 @@ class Mark:
     hint: str
     fingerprint: str = ""  # of the question and the submission that gave it
     html: str = ""  # the report, with its picture
+    earned: list[str] | None = None  # the lines of the rubric, if they were recorded
 
     @classmethod
     def of(cls, question: Question, report: Report, fingerprint: str = "") -> Mark:
         """Turn a report into marks."""
         points = round(question.points * report.score, 6)
-        verdict = report.passed, report.mistakes, report.evidence, report.hint
-        return cls(question.name, points, question.points, *verdict, fingerprint, report.html())
+        evidence = report.evidence or [report.read] * bool(report.read)
+        verdict = report.passed, report.mistakes, evidence, report.hint
+        earned = [*report.earned, *["near"] * (report.is_near or report.passed)]
+        marks = question.name, points, question.points
+        return cls(*marks, *verdict, fingerprint, report.html(), earned)
 
     @property
     def is_from_the_machine(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from svmforms.datasets.files.numerals import to_number
 from svmforms.errors import InputError
-from svmforms.grading.classroom.homework import FunctionQuestion, Homework, NumberQuestion, Question
+from svmforms.grading.classroom.homework import Automatic, Homework, Question
 from svmforms.grading.downloads.senders import key
 from svmforms.grading.records import sheets
 from svmforms.grading.records.identity import choices
@@ -42,7 +42,7 @@ class Line(NamedTuple):
     @property
     def is_automatic(self) -> bool:
         """Whether the grader marks it."""
-        return isinstance(self.question, FunctionQuestion | NumberQuestion)
+        return isinstance(self.question, Automatic)
 
     @property
     def graded(self) -> float | None:
