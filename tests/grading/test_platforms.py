@@ -252,7 +252,7 @@ def test_on_gradescope_the_marks_so_far_survive_the_deadline(autograder):
 
 
 #: The answers to the third homework, and the marks that they earn.
-THIRD_CLASS = {"ann": (THIRD_ANSWERS, 30), "bo": (THIRD_SLIPS, 12.4), "cy": ([], 0)}
+THIRD_CLASS = {"ann": (THIRD_ANSWERS, 30), "bo": (THIRD_SLIPS, 11.2), "cy": ([], 0)}
 
 
 def export_the_third(folder, platform):

@@ -256,7 +256,7 @@ def test_it_is_graded_and_each_page_has_points_and_sentences_that_fit(handout):
     assert grade(folder) == 0
     assert grades(folder) == {
         "ann": ["8", "1", "10", "5", "6", "30"],
-        "bo": ["4", "0", "4", "2", "2.4", "12.4"],
+        "bo": ["4", "0", "4", "2", "1.2", "11.2"],
         "cy": ["0"] * 6,
     }
     assert record(folder, "ann")["notes"] == []

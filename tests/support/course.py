@@ -187,7 +187,7 @@ THIRD_ANSWERS = [
 """,
     SECOND_ANSWERS[1],
 ]
-#: These are worth 4, 0, 4, 2 and 2.4.
+#: These are worth 4, 0, 4, 2 and 1.2.
 THIRD_SLIPS = [
     THIRD_ANSWERS[0].replace("/4", "/2").replace("np.array([0, 3, 1, 0, 2, 2, 0])", "..."),
     'choice = "A"',

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 import svmforms as sf
-from svmforms.builder.definition import Definition, definition_of
+from svmforms.builder.definition import BY_LOSS, Definition, definition_of
 from svmforms.builder.duals.definition import DualDefinition
 from svmforms.builder.duals.origin import Origin
 from svmforms.builder.formulation import Formulation
@@ -34,6 +34,7 @@ from svmforms.grading.submitted.answers import Rules
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.losses import require_name
 from svmforms.inputs.parameters import is_number
+from svmforms.inputs.targets import CLASSIFIER
 from svmforms.inputs.wording import listing, tidy
 
 # The keys of a homework file, and what each must hold.
@@ -414,6 +415,10 @@ def _by_hand_question(
     usual = "".join(c for c in "_".join(["answer", *words]) if f"a{c}".isidentifier())
     variable = _as_python_reads(given["variable"] or usual)
     definition, X, y = _definition(given["formulation"], folder), given["X"], given["y"]
+    if definition.kind not in (CLASSIFIER, BY_LOSS):
+        raise InputError(
+            f"by_hand is for two classes, and {definition.name} is a {definition.kind}."
+        )
     if (X is None) != (y is None):
         raise InputError("X and y go together. Give both, or neither to have them made up.")
     if X is None:  # A problem with a parameter, such as C, is taken to allow slack.

@@ -47,8 +47,8 @@ class Mark:
         evidence = report.evidence or [report.read] * bool(report.read)
         verdict = report.passed, report.mistakes, evidence, report.hint
         earned = [*report.earned, *["near"] * (report.is_near or report.passed)]
-        marks = question.name, points, question.points
-        return cls(*marks, *verdict, fingerprint, report.html(), earned)
+        html = report.html()
+        return cls(question.name, points, question.points, *verdict, fingerprint, html, earned)
 
     @property
     def is_from_the_machine(self) -> bool:
