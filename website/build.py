@@ -12,6 +12,7 @@ from pathlib import Path
 
 import matplotlib
 
+from website.downloads import downloads
 from website.links import faults_of
 from website.sources import sources
 
@@ -21,11 +22,12 @@ HERE = Path(__file__).parent
 MATHJAX = ["LICENSE", "es5/tex-chtml-full.js", "es5/output/chtml/fonts/woff-v2/*.woff"]
 
 
-def build(files: Mapping[str, bytes], site: Path) -> None:
+def build(files: Mapping[str, bytes], site: Path, as_they_are: Mapping[str, bytes] = {}) -> None:
     """Make a site of these sources. A warning or a dead link ends it, and the old site stays."""
     with tempfile.TemporaryDirectory() as scratch:
         source, built = Path(scratch, "source"), Path(scratch, "html")
         _write(source, files)
+        _write(built, as_they_are)
         _write(built / "_static" / "mathjax", _mathjax())
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning"]
         folders = ["--conf-dir", HERE, "--doctree-dir", Path(scratch, "doctrees"), source, built]
@@ -52,5 +54,6 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
 
 if __name__ == "__main__":
     matplotlib.use("Agg")
-    build(sources(), HERE.parent / "site")
+    pages = sources()
+    build(pages, HERE.parent / "site", downloads(pages))
     print("Built site/. To see it, run: python3 -m http.server --bind 127.0.0.1 --directory site")

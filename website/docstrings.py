@@ -6,6 +6,9 @@ import inspect
 import re
 from typing import Any
 
+import svmforms
+from website.copying import whole_example
+
 ABSOLUTE_VALUE = re.compile(r"\|([^|`]+)\|")
 
 #: Members that have no underscore only because another package of svmforms needs them.
@@ -16,8 +19,9 @@ PLUMBING = {
 
 
 def setup(app: Any) -> None:
-    """Register the two rules with the Sphinx application."""
+    """Register the rules with the Sphinx application."""
     app.connect("autodoc-process-docstring", _keep_bars, priority=0)  # before numpydoc
+    app.connect("autodoc-process-docstring", _complete_example, priority=1)
     app.connect("autodoc-skip-member", _is_left_out)
 
 
@@ -25,6 +29,15 @@ def _keep_bars(app: Any, what: str, name: str, obj: object, options: Any, lines:
     """Keep |y − f| an absolute value, where reStructuredText would look for a substitution."""
     prose = lines.index("Examples") if "Examples" in lines else len(lines)
     lines[:prose] = [ABSOLUTE_VALUE.sub(r"\\|\1\\|", line) for line in lines[:prose]]
+
+
+def _complete_example(
+    app: Any, what: str, name: str, obj: Any, options: Any, lines: list[str]
+) -> None:
+    """Make the example one block that runs by itself."""
+    owner = getattr(obj, "fget", None) or getattr(obj, "func", obj)  # A property has no module.
+    module = inspect.getmodule(owner) or svmforms
+    lines[:] = whole_example("\n".join(lines), module.__name__).split("\n")
 
 
 def _is_left_out(app: Any, what: str, name: str, obj: object, skip: bool, options: Any) -> bool:

@@ -47,6 +47,27 @@ SECTIONS = {
 }
 EXAMPLES = {name: example for section in SECTIONS.values() for name, example in section.items()}
 
+#: What a reader may know each problem by. A search for one of these finds its page first.
+ALSO_CALLED = {
+    "perceptron": ["perceptron criterion"],
+    "max_margin": ["maximal margin classifier", "maximum margin"],
+    "hard_margin": ["hard-margin SVM"],
+    "closest_hulls": ["nearest points of the convex hulls"],
+    "max_margin_budget": ["support vector classifier"],
+    "soft_margin": ["soft-margin SVM", "C-SVM", "C-SVC", "linear SVM"],
+    "weighted_soft_margin": ["weighted SVM", "cost-sensitive SVM"],
+    "hinge_ridge": ["ridge SVM", "L2", "L2 SVM", "L2 penalty", "2-norm SVM"],
+    "hinge_lasso": ["lasso SVM", "L1", "L1 SVM", "L1 penalty", "1-norm SVM", "sparse SVM"],
+    "hinge_elastic_net": ["elastic-net SVM", "doubly regularised SVM"],
+    "svr": ["ε-SVR", "epsilon-SVR"],
+    "svc_dual": ["kernel SVM", "dual SVM"],
+    "svr_dual": ["kernel SVR"],
+    "nu_svc": ["ν-SVM", "nu-SVM", "nu-SVC"],
+    "nu_svr": ["ν-SVR", "nu-SVR"],
+    "one_class": ["one-class SVM"],
+    "crammer_singer": ["multiclass SVM", "Crammer-Singer SVM"],
+}
+
 #: The primal of each builder that is a dual already.
 PRIMALS = {
     "svc_dual": "soft_margin",

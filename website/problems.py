@@ -13,7 +13,8 @@ import matplotlib.pyplot as plt
 
 import svmforms as sf
 from svmforms.reading.notation import aligned
-from website.examples import EXAMPLES, PRIMALS, SECTIONS, code_of, example
+from website.examples import ALSO_CALLED, EXAMPLES, PRIMALS, SECTIONS, code_of, example
+from website.offers import search_names
 
 PAGE = Path(__file__).parents[1] / "docs" / "problems.md"
 HOW_TO_RUN = """\
@@ -77,9 +78,12 @@ def _index() -> str:
 
 
 def _own_page(name: str) -> str:
+    others = ALSO_CALLED.get(name, [])
     return _page(
+        search_names([name.replace("_", " "), *others]),
         f"# `{name}`",
         _words(name),
+        f"Also known by: {', '.join(others)}." if others else "",
         "## Statement",
         _statement(name),
         "## Source",
@@ -87,7 +91,7 @@ def _own_page(name: str) -> str:
         _source(name),
         f"The reference has its parameters: {{py:func}}`svmforms.{name}`.",
         "## Picture",
-        f"```python\n{code_of(name)}\nsf.plot.{_plot_of(name)}(form)\n```",
+        f"```python\nimport svmforms as sf\n\n{code_of(name)}\nsf.plot.{_plot_of(name)}(form)\n```",
         f"![A fit of {name}]({name}.png)",
         "## Derived dual",
         _dual(name),

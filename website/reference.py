@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections import defaultdict
 from importlib import import_module
+from types import ModuleType
 
 import svmforms as sf
 
@@ -17,8 +18,8 @@ KINDS = ["builders", "functions", "classes", "errors"]
 INDEX = """\
 # API reference
 
-Every public name, from its docstring. The examples need
-[the usual imports](../docs/install.md#trying-the-examples).
+Every public name, from its docstring. Each example runs by itself: the button in its corner copies
+the code, without the prompts and the output.
 
 ```{{toctree}}
 :maxdepth: 1
@@ -28,6 +29,22 @@ Every public name, from its docstring. The examples need
 """
 
 
+def public_modules() -> list[ModuleType]:
+    """Return svmforms itself, and then each of its public modules."""
+    listed = [name for name in sf.__all__ if inspect.ismodule(getattr(sf, name))]
+    return [sf, *(import_module(f"svmforms.{name}") for name in listed + OTHER_MODULES)]
+
+
+def public_classes() -> dict[str, str]:
+    """Return the full name of each public class, by the short one that docstrings use."""
+    return {
+        name: f"{module.__name__}.{name}"
+        for module in reversed(public_modules())
+        for name in module.__all__
+        if inspect.isclass(getattr(module, name))
+    }
+
+
 def web_pages() -> dict[str, bytes]:
     """Return the index, a page for each kind of top-level name, and one for each module."""
     by_kind = defaultdict(list)
@@ -35,8 +52,8 @@ def web_pages() -> dict[str, bytes]:
         by_kind[_kind_of(getattr(sf, name))].append(name)
 
     pages = {kind: _page(kind.capitalize(), "svmforms", by_kind[kind]) for kind in KINDS}
-    for name in by_kind["modules"] + OTHER_MODULES:
-        module = import_module(f"svmforms.{name}")
+    for module in public_modules()[1:]:
+        name = module.__name__.removeprefix("svmforms.")
         own = [each for each in module.__all__ if each != name]  # `explore` is at the top level.
         pages[name] = _page(module.__name__, module.__name__, own)
 

@@ -30,7 +30,8 @@ def course_files() -> dict[str, bytes]:
     if not any(root.glob(NOTEBOOKS)):
         raise SVMFormsError(
             "This copy of svmforms has no notebooks. The .whl file of a homework leaves them out. "
-            "Install svmforms from a clone or its git URL, with pip's --force-reinstall."
+            "Install svmforms again with pip's --force-reinstall: from the course's website, or "
+            "from a clone or its git URL."
         )
     paths = sorted(path for pattern in PATTERNS for path in root.glob(pattern))
     files = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,11 +46,18 @@ def drawn(entry: Entry) -> Iterator[Figure]:
             plt.close(figure)
 
 
+def file_of(figure: Figure, ending: str) -> bytes:
+    """Return a figure as the content of a "png", "svg" or "pdf" file, as wide as a slide."""
+    file, dpi = io.BytesIO(), PIXELS_ACROSS / figure.get_figwidth()
+    figure.savefig(file, format=ending, dpi=dpi, metadata=NO_STAMP[ending])
+    return file.getvalue()
+
+
 def save(entry: Entry, folder: Path, ending: str) -> Path:
     """Draw one figure into the folder, and return its path."""
     path = folder / f"{entry.stem}.{ending}"
     with drawn(entry) as figure:
-        figure.savefig(path, dpi=PIXELS_ACROSS / figure.get_figwidth(), metadata=NO_STAMP[ending])
+        path.write_bytes(file_of(figure, ending))
     return path
 
 
