@@ -6,6 +6,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+import svmforms as sf
+from svmforms.explore.moving import in_a_notebook
+
 TEMPLATE = Path(__file__).with_name("front.md")
 
 DUAL = """\
@@ -16,10 +19,17 @@ form = sf.soft_margin(X, y, C=1)
 form.lagrangian()"""
 
 
-def page(readme: str) -> str:
-    """Return the page. Its first part stands in for the README's, which is about a clone."""
-    opening = Template(TEMPLATE.read_text(encoding="utf-8"))
-    return opening.substitute(dual=_shown(DUAL)) + readme[readme.index("\n## ") :]
+def web_pages(readme: str) -> dict[str, bytes]:
+    """Return the page and its figure. Its opening stands in for the README's, about a clone."""
+    opening = Template(TEMPLATE.read_text(encoding="utf-8")).substitute(dual=_shown(DUAL))
+    page = opening + readme[readme.index("\n## ") :]
+    return {"index.md": page.encode(), "figure.html": in_a_notebook(path()).encode()}
+
+
+def path() -> sf.WholePath:
+    """Return the path that the moving figure shows."""
+    X, y = sf.datasets.overlapping(40, distance=3, seed=4)
+    return sf.whole_path(sf.soft_margin, X, y, {"C": (0.005, 20)}, progress=False)
 
 
 def _shown(code: str) -> str:

@@ -27,7 +27,7 @@ def sources() -> dict[str, bytes]:
     """Return each file by its path."""
     files = moved(course_files(), NEW_PATHS) | problems.web_pages() | reference.web_pages()
     readme = files["index.md"].decode()
-    files["index.md"] = front.page(readme).encode()
+    files |= front.web_pages(readme)
     for path in files:
         if path.endswith(".md"):
             files[path] = with_imports(files[path].decode()).encode()

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from browsers import PATIENCE, QUIET_CHROMIUM, program
+from browsers import PATIENCE, chromium
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -35,13 +35,8 @@ def address(site, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = program("chromium", "chromium-browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=QUIET_CHROMIUM, ignore_default_args=["--hide-scrollbars"]
-        )
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

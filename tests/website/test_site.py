@@ -9,6 +9,7 @@ import lectures
 import pytest
 
 import svmforms as sf
+from website import front
 from website.examples import EXAMPLES
 from website.reference import public_classes
 
@@ -138,6 +139,31 @@ def test_the_menu_has_a_group_for_each_reader_and_fits_the_screen(page, address)
     assert firsts[:2] == ["Start as a student", "Start as an instructor"]
 
 
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_the_first_screen_has_the_purpose_and_a_margin_that_a_tap_changes(page, address, size):
+    visit(page, address, size)
+    figure = page.locator(".svmforms-path")
+    slider, summary = figure.locator("[type=range]"), figure.locator(".summary")
+    for part in page.get_by_text("Support vector machines as"), slider, summary:
+        box = part.bounding_box()
+        assert 0 < box["y"] < box["y"] + box["height"] <= size["height"]
+    before = summary.inner_text()
+    slider.tap(position={"x": 30, "y": 8})
+    assert summary.inner_text() != before
+    fit = front.path().at(figure.evaluate("(figure) => figure.value"))
+    shown = float(re.search(r"M = ([\d.]+)", summary.inner_text())[1])
+    assert shown == pytest.approx(fit.margin, rel=1e-3)
+
+
+@pytest.mark.parametrize("lecture", ["02-soft-margins", "03-many-forms"])
+def test_a_lectures_margin_moves(page, address, lecture):
+    visit(page, f"{address}notebooks/{lecture}.html")
+    figure = page.locator(".svmforms-path").first
+    before = figure.locator(".summary").inner_text()
+    figure.locator("[type=range]").press("End")
+    assert figure.locator(".summary").inner_text() != before
+
+
 def test_an_explorers_picture_says_that_it_needs_jupyter(page, address):
     cells = {path: lectures.cells_of(path) for path in lectures.NOTEBOOKS}
     paths = [path for path in cells if any("sf.explore(" in each["source"] for each in cells[path])]
@@ -171,7 +197,7 @@ def test_on_a_phone_no_number_of_the_kkt_table_is_cut(page, address):
 
 @pytest.mark.parametrize(
     ("path", "error"),
-    [("notebooks/02-soft-margins.html", "is too large"), ("docs/formulations.html", "Error: ")],
+    [("notebooks/02-soft-margins.html", "is too large"), ("docs/data.html", "Error: ")],
 )
 def test_on_a_phone_an_error_wraps(page, address, path, error):
     visit(page, address + path, PHONE)

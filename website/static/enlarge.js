@@ -13,7 +13,7 @@ function enlarge(picture) {
 }
 
 document.addEventListener("DOMContentLoaded", () => {
-  for (const picture of document.querySelectorAll("article img:not(a img)")) {
+  for (const picture of document.querySelectorAll("article img:not(a img, .svmforms-path img)")) {
     picture.setAttribute("role", "button");
     picture.tabIndex = 0;
     picture.addEventListener("click", () => enlarge(picture));

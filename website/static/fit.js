@@ -29,7 +29,7 @@ function wrapMessages() {
 }
 
 function scrollPanels() {
-  for (const picture of all("article img:not(a img)")) {
+  for (const picture of all("article img:not(a img, .svmforms-path img)")) {
     if (picture.naturalWidth < SEVERAL_PANELS * picture.naturalHeight) continue;
     const box = Object.assign(document.createElement("div"), { className: "panels" });
     picture.replaceWith(box);
@@ -65,6 +65,12 @@ function spaceFor(element) {
   return block.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
 }
 
+/** Say whether a table sticks out, or fits only by squeezing a sentence to a word a line. */
+function isCramped(table) {
+  const isSqueezed = (cell) => cell.textContent.length > 40 && cell.offsetWidth < 130;
+  return table.offsetWidth > spaceFor(table) + 1 || all("td", table).some(isSqueezed);
+}
+
 function fit() {
   const tables = all("article table:has(thead)");
   const formulas = all("article .math:has(mjx-math)");
@@ -73,8 +79,7 @@ function fit() {
     each.classList.remove("stacked", "too-wide");
     each.style.fontSize = "";
   }
-  const wide = tables.filter((table) => table.offsetWidth > spaceFor(table) + 1);
-  for (const table of wide) table.classList.add("stacked");
+  for (const table of tables.filter(isCramped)) table.classList.add("stacked");
 
   // Measure them all before changing any, or the page would be laid out again for each.
   const measured = [
