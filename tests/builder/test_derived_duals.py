@@ -161,6 +161,21 @@ def test_a_large_dual_gets_the_structured_method():
     assert_allclose(fit.decision_function(X), peer.decision_function(X), atol=1e-5)
 
 
+@pytest.mark.parametrize("penalty", ["ridge", "lasso"])
+def test_a_dual_that_needed_its_primal_has_multipliers_that_meet_its_conditions(penalty):
+    form = sf.penalized(
+        *sf.datasets.separable(), loss="logistic", penalty=penalty, lam=1e-4, standardize=True
+    )
+    fit = form.dual().solve()
+    assert fit.kkt()["holds"].all()
+    assert abs(fit.multipliers["beta0"]) == pytest.approx(abs(form.solve().beta0))
+
+
+def test_a_dual_has_the_primals_alpha_where_a_constraint_holds_beta():
+    form = sf.soft_margin([0, 1, 3], [-1, 1, 1], C=10).subject_to(lambda v: [v.beta <= 0.3])
+    assert_allclose(form.dual().solve().alpha, [10, 10, 0], atol=1e-9)
+
+
 def test_the_logistic_dual_is_certified_though_some_alpha_are_tiny():
     form = on_wine(sf.penalized, features=None, loss="logistic", lam=0.01)
     fit = form.dual().solve()

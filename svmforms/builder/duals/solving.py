@@ -32,6 +32,7 @@ from svmforms.reading.duality.lagrangian import (
 from svmforms.reading.duality.statement import statement_of
 from svmforms.reading.duality.writing import DualWriter, Expressions, variables_for
 from svmforms.reading.form import Optimum, Reading, model_of, scaled_to_span, without_noise
+from svmforms.reading.outline import Outline
 from svmforms.reading.primal import Primal
 from svmforms.results.certificate import Certificate, judge, relative
 from svmforms.results.functions import Hyperplane
@@ -40,6 +41,7 @@ from svmforms.solving.backend import Backend, load, names_of, value_of
 from svmforms.solving.candidates import violation
 from svmforms.solving.conic.program import Translation
 from svmforms.solving.conic.solver import ConicSolution
+from svmforms.solving.kkt import Conditions
 from svmforms.solving.reduction import reduce
 from svmforms.solving.routes import solve
 
@@ -153,9 +155,30 @@ def _finished(
     certificate = judge(gap, {"a constraint": violation(outline, point)})
     if not certificate.ok:
         return solution
+    # The solver's multipliers were those of its own answer.
+    choices = [_with_the_primals_variables(outline, answer, known, sign) for sign in (1.0, -1.0)]
+    multipliers = min(choices, key=lambda each: max(each.worst().values())).multipliers
+    solution = replace(solution, duals=outline.duals(multipliers), multipliers=multipliers)
     return replace(
         solution, values=answer, objective=objective, certificate=certificate, detour=BY_THE_PRIMAL
     )
+
+
+def _with_the_primals_variables(
+    outline: Outline, answer: list[Vector], known: dict[str, Vector], sign: float
+) -> Conditions:
+    """Return a dual's conditions. A constraint's multiplier is the variable that it is named for.
+
+    In an equation, its `sign` depends on which way round that is written. Of the two sides of a
+    lasso's |Σαᵢyᵢxᵢ| ≤ λ, the tight one has |β|.
+    """
+    multipliers, x = np.full(outline.height, np.nan), outline.at(answer)
+    for rows in outline.rows:
+        value = known.get(getattr(rows.constraint, "label", ""))
+        if value is not None and value.size == rows.affine.height:
+            is_tight = rows.affine.at(x) <= AGREE * np.abs(rows.affine.constant)
+            multipliers[rows.numbers] = sign * value if rows.is_equality else is_tight * abs(value)
+    return Conditions(outline, answer, multipliers)
 
 
 def _with_ties_settled(
@@ -164,6 +187,8 @@ def _with_ties_settled(
     """Return the recovered model, or the primal's own if they differ; and whether β differed."""
     if model is None or own is None:
         return own, own is not None
+    if own.length == 0:  # Then the recovered β is only rounding, which must not pass for a margin.
+        return own, False
     fitted = own.f(X)
     moved = model.f(X) - fitted
     if moved.ndim > 1:  # Among many classes, only the differences matter.
@@ -171,6 +196,10 @@ def _with_ties_settled(
     apart = np.ptp(moved) if own.beta0_radius else np.abs(moved).max()
     if not apart <= AGREE * (np.ptp(fitted) or np.abs(fitted).max()):
         return own, True
+    # Under a lasso or a constraint, β is not Σαᵢyᵢxᵢ, and so cannot give α its scale.
+    wanted, found = (np.abs(each.dual_coef).sum() for each in (own, model))
+    if np.isfinite(wanted) and found > 0 and not math.isclose(wanted, found, rel_tol=AGREE):
+        model = replace(model, dual_coef=model.dual_coef * wanted / found)
     if own.beta0_radius:  # The intercept is the middle of its range.
         return replace(own, dual_coef=model.dual_coef), False
     return replace(model, equivalents=own.equivalents), False

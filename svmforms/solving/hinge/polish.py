@@ -100,7 +100,7 @@ def _worst_breach(face: Face, value: Vector, error: Vector) -> tuple[int, int] |
 
 def _sides(residual: Vector) -> Indices:
     """Return 1 where a residual is above 0, and otherwise −1."""
-    return 2 * (residual > 0) - 1
+    return np.where(residual > 0, np.int8(1), np.int8(-1))
 
 
 def _kinks_near(program: HingeProgram, theta: Vector) -> Indices:
