@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from svmforms import bases, datasets, kernels
+from svmforms.builder.by_hand.worked import Worked
 from svmforms.builder.decorators import classifier, detector, dual_of, multiclassifier, regressor
 from svmforms.builder.duals.derivation import Derivation
 from svmforms.builder.formulation import Formulation
@@ -40,10 +41,12 @@ from svmforms.formulations.svc_dual import svc_dual
 from svmforms.formulations.svr import svr
 from svmforms.formulations.svr_dual import svr_dual
 from svmforms.formulations.weighted_soft_margin import weighted_soft_margin
+from svmforms.reading.notation.steps import Step
 from svmforms.released import let_old_pickles_open as _let_old_pickles_open
 from svmforms.results.candidate import Candidate
 from svmforms.results.certificate import Certificate
 from svmforms.results.detector import DetectorFit
+from svmforms.results.exact import Exact
 from svmforms.results.fit import ClassifierFit, Fit, RegressorFit
 from svmforms.results.joint import JointFit
 from svmforms.results.solution import Equivalents, Raw
@@ -73,6 +76,7 @@ __all__ = [
     "Derivation",
     "DetectorFit",
     "Equivalents",
+    "Exact",
     "Fit",
     "Formulation",
     "InputError",
@@ -85,9 +89,11 @@ __all__ = [
     "Raw",
     "RegressorFit",
     "SVMFormsError",
+    "Step",
     "TooLargeError",
     "WholePath",
     "WithheldError",
+    "Worked",
     "bases",
     "calibrate",
     "classifier",
