@@ -23,7 +23,7 @@ from svmforms.builder.duals.definition import DualDefinition
 from svmforms.builder.duals.origin import Origin
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, SVMFormsError
-from svmforms.grading.by_hand.marking import PARTS
+from svmforms.grading.by_hand import marking
 from svmforms.grading.classroom import written
 from svmforms.grading.classroom.calls import Interface, names_in, parsed
 from svmforms.grading.questions.assignment import Assignment, in_the_course
@@ -101,7 +101,7 @@ def _are_numbers(value: object) -> bool:
 
 
 def _are_parts(value: Any) -> bool:
-    return _list_of(lambda part: part in PARTS)(value) and len(set(value)) == len(value)
+    return _list_of(lambda part: part in marking.PARTS)(value) and len(set(value)) == len(value)
 
 
 def _is_a_share(value: object) -> bool:
@@ -162,7 +162,11 @@ NUMBER_QUESTION: Keys = ANY_QUESTION | {
     "tolerance": (0.001, _is_a_share, "a share below 1, such as 0.001"),
 }
 BY_HAND_QUESTION: Keys = ANY_QUESTION | {
-    "by_hand": (REQUIRED, _are_parts, f"a list with some of {listing(PARTS, most=20)}, once each"),
+    "by_hand": (
+        REQUIRED,
+        _are_parts,
+        f"a list with some of {listing(marking.PARTS, 20)}, once each",
+    ),
     "formulation": FUNCTION_QUESTION["formulation"],
     "X": (None, _list_of(_list_of(_is_finite)), "a list of points, such as [[0, 0], [3, 2]]"),
     "y": (None, _list_of(lambda y: is_number(y) and abs(y) == 1), "a list of -1 and 1"),
@@ -424,9 +428,8 @@ def _by_hand_question(
     if X is None:  # A problem with a parameter, such as C, is taken to allow slack.
         X, y = sf.datasets.by_hand(seed=_seed(seed, variable), separable=not given["parameters"])
     form = Formulation(definition, definition.task((X, y), given["parameters"]))
-    question = ByHandQuestion(*about, variable, form, tuple(given["by_hand"]), given["statement"])
-    question.mark(None)  # This finds out if these parts can be asked for.
-    return question
+    marking.mark(form, dict.fromkeys(given["by_hand"]))  # This finds out if they can be asked for.
+    return ByHandQuestion(*about, variable, form, tuple(given["by_hand"]), given["statement"])
 
 
 def _assignment(given: dict[str, Any], folder: Folder) -> Assignment:

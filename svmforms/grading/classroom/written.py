@@ -90,9 +90,11 @@ def mark_letter(name: str, value: Any, expected: str) -> Report:
 def mark_parts(name: str, value: Any, form: Formulation, parts: Sequence[str]) -> Report:
     """Mark an answer by hand, which is a dict with a key for each part."""
     value = plain(value)
-    if value is not None and not isinstance(value, dict):
+    if value is None or value == dict.fromkeys(parts):
+        return failed(name, number_in(None))
+    if not isinstance(value, dict):
         return _not_a_dict(name, parts)
-    return marking.mark(form, {part: (value or {}).get(part) for part in parts})
+    return marking.mark(form, {part: value.get(part) for part in parts})
 
 
 def own_parts(form: Formulation, parts: Sequence[str]) -> dict[str, Any]:

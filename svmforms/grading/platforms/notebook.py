@@ -112,7 +112,7 @@ def notebook(
     cells = [cell("markdown", f"# {_as_text(homework.title)}\n\n{introduction}")]
     cells += [cell("code", INSTALL.format(others=installs)), cell("code", setup)]
     for number, question in enumerate(homework.questions, start=1):
-        heading = f"## {number}. {_as_text(question.name)} ({question.points:g} points)"
+        heading = f"## {number}. {_as_text(question.name)} ({_counted(question.points, 'point')})"
         parts = filter(None, [heading, question.prompt, *instructions_for(question)])
         cells += [cell("markdown", "\n\n".join(parts)), *cells_for(number, question)]
     return as_json(cells)
@@ -136,6 +136,10 @@ def as_json(cells: list[Cell]) -> str:
         "cells": [each | {"id": f"cell-{k}"} for k, each in enumerate(cells)],
     }
     return json.dumps(content, indent=1) + "\n"
+
+
+def _counted(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'s' * (number != 1)}"
 
 
 def _as_text(name: str) -> str:
@@ -219,7 +223,8 @@ def _for_code(question: FunctionQuestion) -> list[str]:
     case = example_of(assignment).case
     sentences = ["Derive the dual of this problem."] * (question.stated is not assignment)
     sentences.append(TARGETS["zero-one" if case.zero_one else case.kind])
-    sentences += [f"`X` has {assignment.features} column(s)."] * bool(assignment.features)
+    if assignment.features:
+        sentences.append(f"`X` has {_counted(assignment.features, 'column')}.")
     departures = question.stated.departures | assignment.departures
     sentences += [CONVENTIONS.get(pair, "") for pair in departures.items()]
     if "kernel" in assignment.original.parameter_names and case.has_alpha:
@@ -256,7 +261,7 @@ def _what_to_return(question: FunctionQuestion, case: shapes.Case) -> str:
     if case.shape == shapes.PLANE and (case.kind == DETECTOR or not case.intercept_sign):
         wanted = "β and ρ" if case.kind == DETECTOR else "β"
     if is_a_class(question):
-        return f"The fitted model must keep, as attributes, {wanted}."
+        return f"Keep the answer in the model's attributes: {wanted}."
     return f"Return the cvxpy problem, or {wanted}."
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from svmforms.errors import InputError
 from svmforms.grading.checking import check_assignment, check_public, own_function
+from svmforms.grading.choosing import make_cases
 from svmforms.grading.classroom.homework import ByHandQuestion, FunctionQuestion, Homework
 from svmforms.grading.classroom.written import own_parts
 from svmforms.grading.platforms.checks import public_of
-from svmforms.grading.questions.battery import example_of
 from svmforms.grading.report import Report
 
 #: For the question's own function. The question's limit is for a student's, which may be faster.
@@ -43,8 +45,9 @@ def _on_its_own_function(question: FunctionQuestion, seed: int) -> Iterator[Repo
     assignment, rules = question.assignment, question.rules
     rules = rules._replace(forbidden=(), allow_builders=True)
     if question.interface is not None:
-        call = example_of(assignment).case.call
-        question.interface.rehearse({"X": call.X, "y": call.y, **call.arguments})
+        call = make_cases(assignment, assignment.modes[0], seed)[0].case.call
+        at = dict(zip(assignment.variables, map(np.array, call.at), strict=True))
+        question.interface.rehearse({"X": call.X, "y": call.y, **call.arguments, **at})
     for mode in assignment.modes:
         function = own_function(assignment, mode)
         yield check_assignment(function, assignment, seed, rules, SECONDS)
