@@ -107,7 +107,14 @@ def test_a_handout_by_hand_is_the_same_whatever_the_answer():
     assert handouts[0] == handouts[1]
 
 
-@pytest.mark.parametrize("builder", ['"hard_margin"', '"soft_margin"\nparameters = { C = 1 }'])
+@pytest.mark.parametrize(
+    "builder",
+    [
+        '"hard_margin"',
+        '"soft_margin"\nparameters = { C = 1 }',
+        '"svc_dual"\nparameters = { C = inf }',
+    ],
+)
 def test_points_that_are_made_up_follow_the_seed_and_are_in_the_handout(builder):
     text = f'by_hand = ["beta", "beta0", "alpha", "slack"]\nformulation = {builder}'
     first, again, other = question(text), question(text), question(text, seed=2)

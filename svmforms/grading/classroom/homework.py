@@ -425,8 +425,9 @@ def _by_hand_question(
         )
     if (X is None) != (y is None):
         raise InputError("X and y go together. Give both, or neither to have them made up.")
-    if X is None:  # A problem with a parameter, such as C, is taken to allow slack.
-        X, y = sf.datasets.by_hand(seed=_seed(seed, variable), separable=not given["parameters"])
+    if X is None:
+        has_slack = any(map(_is_finite, given["parameters"].values()))  # as with C = 1
+        X, y = sf.datasets.by_hand(seed=_seed(seed, variable), separable=not has_slack)
     form = Formulation(definition, definition.task((X, y), given["parameters"]))
     marking.mark(form, dict.fromkeys(given["by_hand"]))  # This finds out if they can be asked for.
     return ByHandQuestion(*about, variable, form, tuple(given["by_hand"]), given["statement"])
