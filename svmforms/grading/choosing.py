@@ -10,7 +10,7 @@ from svmforms.grading.judging.readings import Reading, on_the_scale_of
 from svmforms.grading.mistakes.drafts import SQUARE, Draft, Edit
 from svmforms.grading.mistakes.edits import edits_of
 from svmforms.grading.questions.assignment import Assignment
-from svmforms.grading.questions.battery import Trial, draw_trials
+from svmforms.grading.questions.battery import MANY_SOLVES, Drawer, Trial
 from svmforms.grading.questions.cases import PLANE
 
 #: The mistakes that may leave the answer alone on all the cases of a draw, by chance.
@@ -25,14 +25,13 @@ def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Trial]:
     """Return the cases for this seed."""
     rng = np.random.default_rng(seed)
     if assignment.returns == "gradient":
-        return at_points(draw_trials(assignment, mode, rng), rng)
+        return at_points(Drawer(assignment, mode, rng).trials(), rng)
+    solves = 0
     for _ in range(MOST_DRAWS):
-        trials = draw_trials(assignment, mode, rng)
-        if (
-            trials[0].case.shape != PLANE
-            or len(trials) == 1
-            or _expose_the_subtle(trials, assignment)
-        ):
+        drawer = Drawer(assignment, mode, rng, solves)
+        trials, solves = drawer.trials(), drawer.solves
+        is_final = trials[0].case.shape != PLANE or len(trials) == 1 or solves > MANY_SOLVES
+        if is_final or _expose_the_subtle(trials, assignment):
             break
     return trials
 

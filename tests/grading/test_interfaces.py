@@ -92,7 +92,43 @@ def test_every_case_has_the_number_of_features_that_is_asked_for(features):
 
     check = partial(grading.check, builder=sf.soft_margin, features=features)
     check(answer).assert_passed()
-    assert check(lambda X, y, C: answer(X, y, C / 2)).mistakes == ["missing-half"]
+    assert check(lambda X, y, C: answer(X, y, 3 * C)).mistakes == ["wrong-weight"]
+
+
+def lasso_dual(X, y, lam, cap=1):
+    a = cp.Variable(len(y), nonneg=True)
+    limits = [*[a <= 1][:cap], a @ y == 0, cp.norm_inf(X.T @ cp.multiply(a, y)) <= lam]
+    return cp.Problem(cp.Maximize(cp.sum(a)), limits)
+
+
+def elastic_net_dual(X, y, lam, r, cap=1):
+    a = cp.Variable(len(y), nonneg=True)
+    beyond = cp.pos(cp.abs(X.T @ cp.multiply(a, y)) - lam * r)
+    gain = cp.sum(a) - cp.sum_squares(beyond) / (2 * lam * (1 - r))
+    return cp.Problem(cp.Maximize(gain), [*[a <= 1][:cap], a @ y == 0])
+
+
+def soft_dual(X, y, C, cap=1):
+    a = cp.Variable(len(y), nonneg=True)
+    gain = cp.sum(a) - cp.sum_squares(X.T @ cp.multiply(a, y)) / 2
+    return cp.Problem(cp.Maximize(gain), [*[a <= C][:cap], a @ y == 0])
+
+
+@slow
+@pytest.mark.parametrize(
+    ("primal", "dual"),
+    [
+        (sf.soft_margin, soft_dual),
+        (sf.hinge_lasso, lasso_dual),
+        (sf.hinge_elastic_net, elastic_net_dual),
+    ],
+)
+def test_a_dual_derived_by_hand_is_right_and_one_with_no_cap_is_named(primal, dual):
+    check = partial(grading.check, builder=sf.dual_of(primal), returns="problem")
+    check(dual).assert_passed()
+    report = check(partial(dual, cap=0))
+    assert report.mistakes[0] in ("missing-upper-bound", "missing-constraint"), report
+    assert "without the constraint α" in report.evidence[1]
 
 
 def hinge(beta0, beta, X, y, lam, corner=0.0, half=0.5, ridge=1.0, slip=""):
@@ -161,7 +197,7 @@ def test_a_gradient_for_many_classes():
     gradient_check(rivals, each_rival).assert_passed()
     report = gradient_check(partial(rivals, own_class=False), each_rival)
     assert report.mistakes == ["wrong-gradient"]
-    assert "/n is wrong" in " ".join(report.evidence).replace(" / ", "/"), report
+    assert "(1/n)" in report.evidence[2], report
 
 
 @slow

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from svmforms.grading.judging.behaviour import Behaviour
 from svmforms.grading.judging.faults import Faults, broken_constraint, faults_of
 from svmforms.grading.judging.readings import (
     ABSENT,
+    HUGE,
     Reading,
     is_intercept,
     is_scikit_learns,
     is_slope,
-    may_be_intercept,
     on_the_scale_of,
-    predicts,
     readings_of,
-    values_of,
 )
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.battery import Trial
 from svmforms.grading.questions.cases import Case, Point
-from svmforms.grading.submitted.answers import Answer, Piece, probes
+from svmforms.grading.submitted.answers import Answer, Piece
 from svmforms.inputs.arrays import Vector
 
-#: An entry beyond this counts as infinite, since the objective's products could overflow.
-HUGE = 1e50
 #: Only the readings that lie nearest to the optimum are put into the problem.
 MOST_MEASURED = 3
 
@@ -60,6 +59,13 @@ class Attempt:
                 self.best, self.faults, self.side_fault = reading, faults, side_fault
             if self.faults.size <= 1:
                 break
+        if self.best is not None and self.best.is_contradicted:
+            self.side_fault = "Its model's predictions do not follow from its own numbers."
+
+    @cached_property
+    def model(self) -> Behaviour | None:
+        """What its model does, if it has one."""
+        return None if self.case.shape == shapes.VARIABLES else Behaviour.of(self.answer, self.case)
 
     @property
     def passed(self) -> bool:
@@ -107,12 +113,8 @@ class Attempt:
         """Say what is wrong, in the terms of the problem."""
         if self.not_finite:
             fault = "It returned NaN or infinity."
-        elif (
-            self.best is None
-            and not self.case.has_alpha
-            and (f := values_of(self.answer, self.case))
-        ):
-            fault = f"Its model's {f.name} is not linear in x. Which kernel does it use?"
+        elif self.best is None and self.model is not None:
+            fault = self.model.fault()
         elif self.best is None:
             sizes = ", ".join(str(len(each.values)) for each in self.answer.pieces[:8]) or "none"
             fault = self.answer.message or (
@@ -141,33 +143,40 @@ class Attempt:
 def attempts_at(
     trials: list[Trial], answers: list[Answer], tolerance: float | None = None
 ) -> list[Attempt]:
-    """Read and judge the answer to each case."""
+    """Read and judge the answer to each case. A model that acts as the optimum does is right."""
+    attempts = _attempts(trials, answers, tolerance)
+    if not all(each.passed for each in attempts) and any(
+        each.model and each.model.is_telling for each in attempts
+    ):
+        # With no tolerance, since its numbers may show that it is another problem's optimum.
+        bare = _attempts(trials, [replace(each, pieces=[]) for each in answers], None)
+        return bare if all(each.passed for each in bare) else attempts
+    return attempts
+
+
+def _attempts(trials: list[Trial], answers: list[Answer], tolerance: float | None) -> list[Attempt]:
     attempts = [Attempt(*pair, tolerance) for pair in zip(trials, answers, strict=True)]
-    if trials[0].case.shape == shapes.DUAL and all(each.best for each in attempts):
-        _judge_the_extras(attempts)
+    if trials[0].case.shape == shapes.DUAL:
+        _judge_the_extras([each for each in attempts if each.best])
     return attempts
 
 
 def _judge_the_extras(attempts: list[Attempt]) -> None:
     """Give each reading of a dual its intercept, and note what is wrong beside α."""
     given = [Given(each.case, each.answer, each.best) for each in attempts if each.best]
-    intercept, betas = intercept_beside(given), beta_beside(given)
+    is_bare = bool(given) and not any(each.model for each in attempts)
+    intercept = intercept_beside(given) if is_bare else None
+    betas = beta_beside(given) if is_bare else None
     for k, (attempt, each) in enumerate(zip(attempts, given, strict=True)):
-        case, answer, alpha = each
         if intercept is not None:
-            beta0 = intercept.values[k]
-            point = Point(alpha.point.slope, np.array([beta0]))
-            attempt.best = alpha._replace(point=point, intercept_from=intercept.name)
-            if each.error(beta0) > 1:
-                attempt.side_fault = (
-                    f"Its intercept is {beta0:.4g}, and the optimal one is {case.intercept:.4g}."
-                )
-        if attempt.side_fault:
-            continue
-        if betas[k] and not any(is_its_beta(values, each) for values in betas[k]):
+            point = Point(each.alpha.point.slope, np.array([intercept.values[k]]))
+            attempt.best = each.alpha._replace(point=point, intercept_from=intercept.name)
+        if attempt.point.intercept is not None and each.error(beta0 := attempt.beta0[0]) > 1:
+            attempt.side_fault = (
+                f"Its intercept is {beta0:.4g}, and the optimal one is {each.case.intercept:.4g}."
+            )
+        elif betas and betas[k] and not any(is_its_beta(values, each) for values in betas[k]):
             attempt.side_fault = "The β that it returns is not the one that its α gives."
-        elif not predicts(answer, case, attempt.point):
-            attempt.side_fault = "Its model predicts other classes than its α should give."
 
 
 def _is_finite(values: Vector) -> bool:
@@ -183,6 +192,7 @@ def _is_finite(values: Vector) -> bool:
 INTERCEPT = 0.01
 #: A number that never exceeds this is a tolerance or a residual.
 SMALL = 1e-3
+SYMBOL = re.compile(r"_?(\w\d?|rho|const\w*|thresh\w*)_?")
 #: Two numbers this close, relatively, are the same one from a loose solver.
 SAME_NUMBER = 0.01
 
@@ -219,8 +229,6 @@ def intercept_beside(given: list[Given]) -> Extra | None:
     """Return the intercept that came with α, if any did."""
     if any(each.answer.from_problem for each in given):
         return None
-    if (extra := _from_the_model(given)) is not None:
-        return extra
     named, others, suspects = _stacked_under_beta(given), [], []
     for pieces in _throughout(given, [1] * len(given)):
         first, numbers = pieces[0], np.array([each.values[0] for each in pieces])
@@ -267,22 +275,6 @@ def _throughout(given: list[Given], sizes: list[int]) -> list[list[Piece]]:
     return [pieces for pieces in by_name.values() if len(pieces) == len(given)]
 
 
-def _from_the_model(given: list[Given]) -> Extra | None:
-    """Return f − Kα, if a model has a method that gives an f of that form."""
-    values, name = [], ""
-    for case, answer, alpha in given:
-        method, rows = values_of(answer, case), probes(case.X)
-        if method is None or len(method.values) != len(rows):
-            return None
-        g, name = case.without_intercept(alpha.point.slope, rows), method.name
-        # The method may give f on another scale.
-        (scale, shift), *_ = np.linalg.lstsq(np.column_stack([g, np.ones(len(g))]), method.values)
-        if not scale > 0 or np.ptp(method.values - scale * g) > SAME_NUMBER * np.ptp(method.values):
-            return None
-        values.append(shift / scale)
-    return Extra(name, values)
-
-
 def _stacked_under_beta(given: list[Given]) -> list[Extra]:
     found = []
     for pieces in _throughout(given, [each.case.X.shape[1] + 1 for each in given]):
@@ -308,7 +300,8 @@ def is_its_beta(values: Vector, given: Given) -> bool:
 
 def _acts_as_an_intercept(piece: Piece, numbers: Vector, given: list[Given]) -> bool:
     """Say whether a number that is not called the intercept can be nothing else."""
-    if piece.is_whole or (piece.is_named and not may_be_intercept(piece)):
+    # A symbol such as c or rho leaves it open. A word such as accuracy does not.
+    if piece.is_whole or (piece.is_named and not SYMBOL.fullmatch(piece.name.lower())):
         return False
     if np.all(numbers == numbers[0]):  # A named constant is a setting, and a 1 is an accuracy.
         is_setting = piece.is_named or 0 < abs(numbers[0]) <= SMALL or numbers[0] in (1, 100)

@@ -2,6 +2,8 @@
 
 Names and order vary from student to student, so sizes decide. Where they leave a choice, every
 reading is tried and the best one counts. No reading can make a wrong hyperplane optimal.
+
+Where the answer is a model, a reading must agree with what the model does, and names play no part.
 """
 
 from __future__ import annotations
@@ -9,17 +11,21 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from svmforms.grading.judging.behaviour import Behaviour
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.cases import NEGLIGIBLE, Case, Point
-from svmforms.grading.submitted.answers import Answer, Piece, probes
+from svmforms.grading.submitted.answers import Answer, Piece
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR
 
 MOST = 200
+#: An entry beyond this counts as infinite, since the objective's products could overflow.
+HUGE = 1e50
 #: More scalars than this include a slack for each point, so β₀ is sought only near the two ends.
 MOST_SCALARS = 8
 #: So few scalars may be the two halves of a split β₀, and one other such as the margin.
@@ -39,10 +45,18 @@ class Reading(NamedTuple):
     intercept_from: str = ""
     is_estimators: bool = False  # whether a library chose its scale
     factor: float = 1.0  # by which it has been stretched
+    is_contradicted: bool = False  # by the model's own predictions, so that it can only explain
+
+    @property
+    def is_behaviour(self) -> bool:
+        """Whether it comes from a model's method, and from none of its numbers."""
+        return self.is_estimators and self.slope_from == self.intercept_from
 
     def sentence(self, case: Case) -> str:
         """Say which values were read as what."""
         slope = {shapes.DUAL: "α", shapes.EXPANSION: "α", shapes.VARIABLES: "the variables"}
+        if self.is_behaviour:
+            return f"The grader judged what its {self.slope_from} gives."
         parts = [f"{self.slope_from} as {slope.get(case.shape, 'β')}"]
         if self.intercept_from == self.slope_from:
             parts[0] += " and β₀"
@@ -54,14 +68,17 @@ class Reading(NamedTuple):
 def readings_of(answer: Answer, case: Case) -> list[Reading]:
     """Return all that the answer could mean."""
     if case.shape == shapes.VARIABLES:
-        found = _variables(answer.pieces, case)
-    elif case.shape == shapes.DUAL:
+        return list(itertools.islice(_variables(answer.pieces, case), MOST))
+    if (model := Behaviour.of(answer, case)) is not None:
+        answer = replace(answer, pieces=[each._replace(is_named=False) for each in answer.pieces])
+    if case.shape == shapes.DUAL:
         found = _multipliers(answer.pieces, case)
     elif case.shape == shapes.EXPANSION:
         found = _with_intercepts(_per_point(answer.pieces, case), answer, case)
     else:
-        found = _as_the_model_behaves(list(_planes(answer, case)), answer, case)
-    return list(itertools.islice(found, MOST))
+        found = _planes(answer, case)
+    readings = list(itertools.islice(found, MOST))
+    return readings if model is None else _as_it_behaves(readings, model)
 
 
 def on_the_scale_of(target: Vector, readings: list[Reading], case: Case) -> list[Reading]:
@@ -128,24 +145,30 @@ def _with_intercepts(slopes: list[Piece], answer: Answer, case: Case) -> Iterato
             yield Reading(point, slope.name, intercept.name, is_theirs)
 
 
-def _as_the_model_behaves(found: list[Reading], answer: Answer, case: Case) -> Iterator[Reading]:
-    """Keep to the readings that agree with a model's methods, which say what its numbers mean."""
-    if (plane := plane_of(answer, case)) is not None:
-        name, point = plane
-        yield Reading(point, name, name, is_estimators=True)
-        # The method may give the distance to the hyperplane, which is f on another scale.
-        yield from (each for each in found if are_proportional(each.point, point))
-        return
-    if values_of(answer, case) is not None:  # It is curved, so its arrays are no β by chance.
-        slopes = {each.name for each in answer.pieces if is_slope(each)}
-        found = [each for each in found if each.slope_from in slopes]
-    turned = [
-        each._replace(point=Point(each.point.slope, -each.point.intercept))
-        for each in found
-        if each.point.intercept is not None
-    ]
-    agreeing = [each for each in found if predicts(answer, case, each.point)]
-    yield from agreeing or [e for e in turned if predicts(answer, case, e.point)] or found
+def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
+    """Keep the readings that agree with a model, and give each the intercept that it acts on."""
+    case, name = model.case, model.name
+    found = [each for each in found if np.all(np.abs(each.point.slope) < HUGE)]
+    is_open = model.values is None and (case.shape == shapes.PLANES or not model.is_telling)
+    if is_open and case.shape != shapes.DUAL:  # Its classes do not fix the intercept.
+        agreeing = [each for each in found if model.predicts(each.point)]
+    else:
+        slopes = {each.point.slope.tobytes(): each for each in reversed(found)}.values()
+        agreeing = [
+            Reading(point, each.slope_from, f"where its {name} is 0", is_estimators=True)
+            for each in slopes
+            for sign in ((1, -1) if model.is_telling else (1,))
+            if (point := model.completed(sign * each.point.slope))
+        ]
+    if (plane := model.plane()) is not None:
+        own = Reading(plane, name, name, True, is_contradicted=not model.predicts(plane))
+        return [own, *agreeing]
+    if agreeing:
+        return agreeing
+    if (point := model.without_numbers()) is not None:
+        return [Reading(point, name, name, is_estimators=True)]
+    could_be_meant = case.has_alpha or is_open  # A curved model's arrays are no β.
+    return [each._replace(is_contradicted=True) for each in found if could_be_meant]
 
 
 def _multipliers(pieces: list[Piece], case: Case) -> Iterator[Reading]:
@@ -165,7 +188,6 @@ def _per_point(pieces: list[Piece], case: Case) -> list[Piece]:
     """Return the arrays that could have an α for each point."""
     n, support = len(case.y), case.support
     found = [each for each in pieces if len(each.values) == n]
-    found = [each for each in found if not np.array_equal(each.values, case.y)] or found
     for each in pieces:
         if len(each.values) == 2 * n:
             found += [each._replace(values=half) for half in np.split(each.values, 2)]
@@ -178,7 +200,12 @@ def _per_point(pieces: list[Piece], case: Case) -> list[Piece]:
     scalars = [each.values[0] for each in pieces if len(each.values) == 1]
     if len(scalars) >= n:
         found.append(Piece("the scalars", np.array(scalars[:n]), False))
-    return found
+    # The labels, of all the points or of the support vectors, are no α.
+    return [each for each in found if not _are_labels(each.values, case.y)] or found
+
+
+def _are_labels(values: Vector, y: Vector) -> bool:
+    return bool(values.any() and np.all((values == 0) | (values == y)))
 
 
 def _variables(pieces: list[Piece], case: Case) -> Iterator[Reading]:
@@ -195,92 +222,24 @@ def _with_differences(parts: list[Piece]) -> list[Piece]:
     return [*parts, *(Piece(f"{a.name} − {b.name}", a.values - b.values, False) for a, b in pairs)]
 
 
-# What the name of a returned value says about it.
+# Where there is no model to try, only its name can say that a number is meant as β₀, or as β.
 
-INTERCEPT = re.compile(r"b|(b|w|beta|theta)_?0|bias|intercept|offset|β_?[0₀]")
-PERHAPS = re.compile(r"^\w\d?$|^(rho|const|thresh|shift)|(^|_)(b|bias|intercept|offset)(_|\d|$)")
-SLOPE = re.compile(r"w|beta|β|coefs?|coefficients|weights?|theta")
-#: Words that may be added to either, as in b_star, without changing what it is.
-PRAISE = re.compile(
-    r"^(opt|optimal|best|final|my|svm|dual|the)_|_?(star|opt|optimal|hat|best|final|val|value|"
-    r"dual|svm|term|vec|vector|est|mean|avg)$"
+INTERCEPT = re.compile(
+    r"(^|_)(b|(b|w|beta|theta|β)_?[0₀]|bias|intercept|offset)(star|hat|opt)?(_|$)"
 )
+SLOPE = re.compile(r"(^|_)(w|beta|β|coefs?|coefficients|weights?|theta)(star|hat|opt)?(_|$)")
 
 
 def is_intercept(piece: Piece) -> bool:
     """Say whether it is called an intercept."""
-    return piece.is_named and bool(INTERCEPT.fullmatch(_stem(piece.name)))
-
-
-def may_be_intercept(piece: Piece) -> bool:
-    """Say whether its name leaves that open, as c does and mean_score does not."""
-    return bool(PERHAPS.search(piece.name.lower().strip("_")))
+    return piece.is_named and bool(INTERCEPT.search(piece.name.lower().strip("*")))
 
 
 def is_slope(piece: Piece) -> bool:
     """Say whether it is called β."""
-    return piece.is_named and bool(SLOPE.fullmatch(_stem(piece.name)))
+    return piece.is_named and bool(SLOPE.search(piece.name.lower().strip("*")))
 
 
 def is_scikit_learns(piece: Piece) -> bool:
     """Say whether it is an estimator's, which follows no course's conventions."""
     return piece.name in ("intercept_", "dual_coef_")
-
-
-def _stem(name: str) -> str:
-    return PRAISE.sub("", name.lower().strip("_*"))
-
-
-# Read a model by what its methods do.
-
-#: Within this share of its size, a model's f is the one that we work out. It may use float32.
-SAME_F = 1e-4
-#: Nearer to the boundary than this share of the margin, a right model may predict either class.
-UNDECIDED = 0.05
-
-
-def values_of(answer: Answer, case: Case) -> Piece | None:
-    """Return a model's f on the probes, if a method gives more than labels."""
-    labels = 0 if case.kind == REGRESSOR else max(len(np.unique(case.y)), 3)
-    height = len(probes(case.X))
-    for each in answer.behaviour:
-        is_usable = len(each.values) % height == 0 and np.isfinite(each.values).all()
-        if is_usable and len(np.unique(each.values)) > labels:
-            return each
-    return None
-
-
-def plane_of(answer: Answer, case: Case) -> tuple[str, Point] | None:
-    """Return the method that gives a linear f, with its β and β₀."""
-    method, (n, p) = values_of(answer, case), case.X.shape
-    if method is None:
-        return None
-    f = method.values.reshape(n + 1 + p, -1)
-    intercept, slope = f[n], f[n + 1 :] - f[n]
-    error = np.abs(case.X @ slope + intercept - f[:n]).max()
-    is_linear = slope.size == len(case.optimum.slope) and error <= SAME_F * np.abs(f).max()
-    return (method.name, Point(slope.ravel(), intercept)) if is_linear else None
-
-
-def are_proportional(first: Point, other: Point) -> bool:
-    """Say whether two hyperplanes differ only by a positive factor."""
-    if first.intercept is None or other.intercept is None:
-        return False
-    u, v = np.r_[first.slope, first.intercept], np.r_[other.slope, other.intercept]
-    return bool(u @ v >= (1 - SAME_F**2) * np.linalg.norm(u) * np.linalg.norm(v) > 0)
-
-
-def labels_of(answer: Answer, case: Case) -> Vector | None:
-    """Return the class, as ±1, that a two-class model predicts for each probe."""
-    for each in answer.behaviour if case.kind == CLASSIFIER else []:
-        if len(each.values) == len(probes(case.X)) and np.isin(each.values, (-1, 0, 1)).all():
-            return np.where(each.values > 0, 1.0, -1.0)
-    return None
-
-
-def predicts(answer: Answer, case: Case, point: Point) -> bool:
-    """Say whether a model's predictions are those of this f. True if it makes none."""
-    labels = labels_of(answer, case)
-    if labels is None:
-        return True
-    return bool(np.all(labels * case.f(point, probes(case.X)) > -UNDECIDED * case.level))

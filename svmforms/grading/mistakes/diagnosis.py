@@ -81,6 +81,10 @@ def _ignores(attempts: list[Attempt], what: str) -> bool:
     others = [each for each in attempts if each.case.changed == what]
     if not others or first.best is None or (what == "data" and first.is_flat and _solves(first)):
         return False
+    # A solver that fails hands back its start, whatever it was given.
+    has_moved = first.is_flat and not all(each.is_flat for each in attempts)
+    if has_moved or answers.GAVE_UP in first.answer.clues:
+        return False
     before = np.abs(first.point.slope / first.best.factor)
     return all(
         any(np.allclose(before, np.abs(r.point.slope), UNCHANGED, 0) for r in each.readings)
@@ -124,7 +128,8 @@ def _by_near_misses(attempts: list[Attempt]) -> Diagnosis | None:
         return _named(exact + pairs, attempts)
     if attempts[0].best and (scaled := matcher.scaled_parameter()):
         name, factor = scaled
-        names = [] if 1 / SLIGHT_FACTOR < factor < SLIGHT_FACTOR else ["wrong-weight"]
+        mistake, name = ("kernel-width", "gamma") if name == "kernel" else ("wrong-weight", name)
+        names = [] if 1 / SLIGHT_FACTOR < factor < SLIGHT_FACTOR else [mistake]
         return Diagnosis(
             names, (f"It is the optimum for {factor:.3g} times the given {name}.",), True
         )

@@ -9,6 +9,8 @@ from functools import partial
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
+from scipy.spatial.distance import cdist
 
 from svmforms import kernels
 from svmforms.grading.mistakes.drafts import (
@@ -32,10 +34,23 @@ from svmforms.inputs.targets import CLASSIFIER
 from svmforms.reading import atoms
 from svmforms.reading.form import Role
 
+#: Slips in exp(−γ‖x − z‖²): what takes the place of γ, and the power on the distance.
+KERNEL_SLIPS: list[tuple[str, Callable[[float], float], int]] = [
+    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma**2), 2),
+    ("gamma-as-sigma", lambda gamma: 1 / gamma**2, 2),
+    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma), 2),
+    ("gamma-as-sigma", lambda gamma: 1 / gamma, 2),
+    ("kernel-width", lambda gamma: gamma / 2, 2),
+    ("kernel-width", lambda gamma: 2 * gamma, 2),
+    ("kernel-width", lambda gamma: gamma**2, 2),
+    ("unsquared-distance", lambda gamma: gamma, 1),
+]
+
 
 def edits_of(draft: Draft) -> list[Edit]:
     """Return the near misses, with the likelier of two that have one effect first."""
-    kinds = (of_weights, of_penalties, of_losses, of_intercept, of_limits, _of_arguments)
+    kinds = (of_weights, of_penalties, of_losses, of_intercept, of_limits)
+    kinds += (of_extra_limits, _of_arguments)
     return [edit for kind in kinds for edit in kind(draft)]
 
 
@@ -47,19 +62,34 @@ def with_argument(draft: Draft, name: str, change: Callable[[Any], Any]) -> Draf
     return Draft.of(draft.posed, task.function(task.data.X.copy(), given.pop("y"), **given))
 
 
-def numeric_parameters(posed: Posed) -> list[str]:
-    """Return the names of the builder's parameters that can be scaled."""
+def numeric_parameters(posed: Posed, with_gamma: bool = False) -> list[str]:
+    """Return the names of the builder's parameters that can be scaled. A kernel is, by its γ."""
     arguments = posed.formulation.task.arguments
-    return [name for name, value in arguments.items() if is_number(value) and 0 < value < 1e300]
+    names = [name for name, value in arguments.items() if is_number(value) and 0 < value < 1e300]
+    return [*names, "kernel"] if with_gamma and _gamma_of(arguments.get("kernel")) else names
+
+
+def scaled(factor: float, value: Any) -> Any:
+    """Multiply a number, or the γ of a radial kernel."""
+    return factor * value if is_number(value) else _radial(lambda gamma: factor * gamma, 2, value)
+
+
+def _gamma_of(kernel: Any) -> float | None:
+    function = getattr(kernel, "function", None)
+    return function.gamma if isinstance(function, kernels.Rbf) else None
+
+
+def _radial(of_gamma: Callable[[float], float], power: int, kernel: TrainedKernel) -> Any:
+    if not (gamma := _gamma_of(kernel)):
+        return kernel
+    if power == 2:
+        return TrainedKernel(kernels.rbf(of_gamma(gamma)), kernel.X)
+    return TrainedKernel(lambda A, B: np.exp(-of_gamma(gamma) * cdist(A, B)), kernel.X)
 
 
 def _of_arguments(draft: Draft) -> Iterator[Edit]:
     def edit(name: str, argument: str, change: Callable[[Any], Any], clue: str = "") -> Edit:
         return Edit(name, partial(with_argument, name=argument, change=change), clue=clue)
-
-    def widened(factor: float, power: int, kernel: TrainedKernel) -> TrainedKernel:
-        gamma = getattr(kernel.function, "gamma", None)
-        return TrainedKernel(kernels.rbf(factor / gamma**power), kernel.X) if gamma else kernel
 
     posed = draft.posed
     for name in numeric_parameters(posed):
@@ -71,8 +101,8 @@ def _of_arguments(draft: Draft) -> Iterator[Edit]:
     if posed.reading.kind == CLASSIFIER:
         yield edit("zero-one-labels", "y", lambda y: (y + 1) / 2, answers.ZERO_ONE)
     if posed.formulation.task.kernel is not None:
-        for factor, power in (0.5, 2), (1, 2), (0.5, 1), (1, 1):
-            yield edit("gamma-as-sigma", "kernel", partial(widened, factor, power))
+        for name, of_gamma, power in KERNEL_SLIPS:
+            yield edit(name, "kernel", partial(_radial, of_gamma, power))
 
 
 # Near misses in the objective: another weight, another penalty or another loss.
@@ -90,7 +120,7 @@ WEIGHTS = {
 def of_weights(draft: Draft) -> Iterator[Edit]:
     """Scale each term, or leave it out."""
 
-    def scaled(position: int, factor: float, power: int, draft: Draft) -> Draft:
+    def weighted(position: int, factor: float, power: int, draft: Draft) -> Draft:
         k = factor * draft.n**power
         return draft.with_terms(
             lambda at, t: t._replace(weight=k * t.weight) if at == position else t
@@ -104,7 +134,7 @@ def of_weights(draft: Draft) -> Iterator[Edit]:
         for (factor, power), words in WEIGHTS.items():
             is_usual = term.role == (LOSS if power else SQUARE) and factor != 0
             describe = partial(_weight_described, position, term.role, factor, power, words)
-            apply = partial(scaled, position, factor, power)
+            apply = partial(weighted, position, factor, power)
             # Of two terms, to scale one is to scale the other, so few need be paired.
             is_paired = is_usual or (len(draft.terms) > 2 and not power)
             edit = Edit("wrong-weight", apply, term.role if is_paired else "", describe)
@@ -292,10 +322,36 @@ def of_limits(draft: Draft) -> Iterator[Edit]:
         if role != Role.DEFINITION and (role not in DROPPED or has_kin) and position < MOST_DROPPED:
             drop = partial(without, [position])
             describe = partial(described, "missing-constraint", position)
-            yield Edit("missing-constraint", drop, f"constraint {position}", describe)
+            clue = answers.NO_TOTAL if role == Role.BUDGET else ""
+            yield Edit("missing-constraint", drop, f"constraint {position}", describe, clue)
     if Role.UPPER in first:  # A mean loss in the primal makes the bound on α into C/n.
         yield Edit("mean-slack", partial(stretched, Role.UPPER, lambda d: d.n), Role.UPPER)
         yield Edit("summed-slack", partial(stretched, Role.UPPER, lambda d: 1 / d.n), Role.UPPER)
     if draft.posed.shape == DUAL and draft.posed.reading.kind == CLASSIFIER:
         unlabelled = partial(stretched, SQUARE, lambda draft: draft.posed.reading.y)
         yield Edit("missing-label-product", unlabelled, "labels")
+
+
+def of_extra_limits(draft: Draft) -> Iterator[Edit]:
+    """Add a constraint that the problem does not have."""
+
+    def edit(words: str, constraints: Callable[[Any], list[cp.Constraint]]) -> Edit:
+        def added(draft: Draft) -> Draft:
+            limits = (Limit(each, Role.OTHER, -1) for each in constraints(draft))
+            return replace(draft, limits=(*draft.limits, *limits))
+
+        sentence = f"It is the optimum with one more constraint: {words}."
+        return Edit("extra-constraint", added, describe=lambda _: ("extra-constraint", sentence))
+
+    def losses(draft: Draft) -> list[Any]:
+        totals = (term.node for term in draft.terms if term.role == LOSS)
+        return [each for total in totals for each in total.args if each.variables()]
+
+    if draft.beta is not None:
+        if losses(draft):
+            yield edit("no point has any loss", lambda draft: [e <= 0 for e in losses(draft)])
+            yield edit("no point's loss is over 1", lambda draft: [e <= 1 for e in losses(draft)])
+        yield edit("β ≥ 0", lambda draft: [draft.beta >= 0])
+        yield edit("‖β‖ ≤ 1", lambda draft: [cp.sum_squares(draft.beta) <= 1])
+    if draft.beta0 is not None:
+        yield edit("β₀ ≥ 0", lambda draft: [draft.beta0 >= 0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,10 @@ from scipy.optimize import minimize_scalar
 
 from svmforms.grading.judging.attempts import Attempt
 from svmforms.grading.mistakes.drafts import Draft, Edit
-from svmforms.grading.mistakes.edits import edits_of, numeric_parameters, with_argument
+from svmforms.grading.mistakes.edits import edits_of, numeric_parameters, scaled, with_argument
 from svmforms.grading.questions.cases import ANY, DUAL, Point
 from svmforms.grading.questions.posed import TINY
+from svmforms.grading.submitted.answers import GAVE_UP, NO_SOLUTION
 from svmforms.inputs.targets import REGRESSOR
 
 #: A solver at its defaults comes this near to β, relatively, if the problem is well-conditioned.
@@ -39,6 +40,7 @@ class Comparison(NamedTuple):
     is_telling: bool  # False where neither has an answer, or each is β = 0
     answer: Point | None = None
     optimum: Point | None = None
+    is_unsolved: bool = False  # whether neither has a solution
 
     @property
     def is_the_same_constant(self) -> bool:
@@ -84,6 +86,8 @@ class Match:
         # Many mistakes make f a constant, but not on the same cases, or not the same constant.
         is_alike = bool(telling) and any(each.is_the_same_constant for each in self.comparisons)
         is_close = all(each.distance <= CLOSE for each in self.comparisons)
+        # Likewise many leave no solution, but few leave the same one on the other cases.
+        is_alike |= bool(telling) and is_close and any(e.is_unsolved for e in self.comparisons)
         if len(telling) == 1 and not (is_close or is_alike):  # One rough fit could be chance.
             return False
         return (explained > 0 or is_alike) and self.misses <= (explained >= ENOUGH_CASES)
@@ -121,11 +125,11 @@ class Matcher:
     def scaled_parameter(self) -> tuple[str, float] | None:
         """Return a parameter, and the factor on it at which the answer is the optimum."""
         failed = [k for k, each in enumerate(self.attempts) if not each.passed]
-        for name in numeric_parameters(self.drafts[0].posed):
+        for name in numeric_parameters(self.drafts[0].posed, with_gamma=True):
 
             def edit(logarithm: float, name: str = name) -> Edit:
                 factor = np.exp(logarithm)
-                return Edit("", lambda draft: with_argument(draft, name, lambda v: factor * v))
+                return Edit("", lambda draft: with_argument(draft, name, partial(scaled, factor)))
 
             def distance(logarithm: float) -> float:
                 # On one case the answer may stay put over a range of factors, but seldom on all.
@@ -172,6 +176,9 @@ class Matcher:
 
 def _compare(attempt: Attempt, optimum: Point | None, sign: int) -> Comparison:
     case = attempt.case
+    is_unsolved = attempt.answer.status in NO_SOLUTION[:3] or GAVE_UP in attempt.answer.clues
+    if is_unsolved and optimum is None:
+        return Comparison(0.0, False, is_unsolved=True)
     # Where any scale will do, a problem with no solution gives β = 0 in its other form.
     has_none = (
         attempt.best is None or attempt.is_flat,

@@ -38,9 +38,11 @@ from svmforms.solving.backend import FASTEST, Backend
 PRIMAL_ROWS, DUAL_ROWS = 50, 30
 #: With fewer points than this for each feature, the classes would be apart by chance.
 ROWS_PER_FEATURE = 6
-#: Draws for each case. After a third of them it need not be telling, and after two it need only
-#: have an answer. The built-in problems seldom need ten.
-MOST_DRAWS = 120
+#: Draws for each case, in each of three stages: it must be telling, then only fair, and then it
+#: need only have an answer. The built-in problems seldom need ten.
+DRAWS = 40
+#: A question that has taken this many solves has few cases that suit, so it gets shorter stages.
+MANY_SOLVES, FEW_DRAWS = 150, 6
 
 #: With features beyond this, solvers at their defaults may miss the optimum by too much.
 LARGEST_FEATURE = 100
@@ -67,18 +69,6 @@ class NoCase(InputError):
     """The problem has no answer on these data."""
 
 
-def draw_trials(assignment: Assignment, mode: str, rng: np.random.Generator) -> list[Trial]:
-    """Return the cases of one question, with any on the instructor's data last."""
-    drawer = Drawer(assignment, mode, rng)
-    if assignment.data is None:
-        return drawer.simulated()
-    try:
-        trials = drawer.simulated()
-    except NoCase:  # The builder may be for the instructor's columns alone.
-        trials = []
-    return [*trials, drawer.on_the_instructors_data()]
-
-
 def example_of(assignment: Assignment, mode: str | None = None) -> Trial:
     """Return one case, to see what the question is like."""
     drawer = Drawer(assignment, mode or assignment.modes[0], np.random.default_rng(0))
@@ -90,13 +80,24 @@ def example_of(assignment: Assignment, mode: str | None = None) -> Trial:
         return drawer.on_the_instructors_data()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Drawer:
     """Draws data and parameters until they suit."""
 
     assignment: Assignment
     mode: str
     rng: np.random.Generator
+    solves: int = 0
+
+    def trials(self) -> list[Trial]:
+        """Return the cases of one question, with any on the instructor's data last."""
+        if self.assignment.data is None:
+            return self.simulated()
+        try:
+            trials = self.simulated()
+        except NoCase:  # The builder may be for the instructor's columns alone.
+            trials = []
+        return [*trials, self.on_the_instructors_data()]
 
     @cached_property
     def probe(self) -> tuple[Trial, bool]:
@@ -187,6 +188,7 @@ class Drawer:
     def solved(self, X: Any, y: Any, values: dict[str, Any], changed: str | None = None) -> Trial:
         """Solve the problem on these data."""
         assignment, ours = self.assignment, self.assignment.for_the_builder(self.mode, values)
+        self.solves += 1
         if assignment.kind == CLASSIFIER and _is_whole(y):
             y = y.astype(int)  # so that a picture's legend says y = -1, and not y = -1.0
         try:
@@ -229,8 +231,9 @@ class Drawer:
         self, draw: Callable[[Recipe], list[Trial]], recipe: Recipe, is_first: bool = False
     ) -> list[Trial]:
         """Draw until the cases suit, and ask less of them as the draws run out."""
-        for turn in range(MOST_DRAWS):
-            is_strict, is_last = turn < MOST_DRAWS / 3, turn >= 2 * MOST_DRAWS / 3
+        stage = DRAWS if self.solves < MANY_SOLVES else FEW_DRAWS
+        for turn in range(2 * stage + DRAWS):
+            is_strict, is_last = is_first and turn < stage, turn >= 2 * stage
             try:  # Even classes allow a wider range of ν.
                 trials = draw(recipe._replace(majority=0) if is_last and turn % 2 else recipe)
             except NoCase:

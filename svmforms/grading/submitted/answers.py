@@ -25,10 +25,12 @@ NO_SOLUTION = ("infeasible", "unbounded", "empty", "nothing")
 #: What may be noticed while a function runs: it has a loop, or calls a descent method; an exact
 #: solver finished; one stopped short; it raised after its problem proved to have no solution.
 ITERATES, SOLVED, INEXACT, THEN_RAISED = "iterates", "solved", "inexact", "then raised"
+#: A method for constraints said that it had failed, so what it returned may be just its start.
+GAVE_UP = "gave up"
 #: And in its cvxpy problem: every y meets every point; labels of 0 and 1; a slack with no bound;
-#: no variable that could be β₀; and no cost at all when every variable is 0.
+#: no variable that could be β₀; no cost at all when every variable is 0; and no budget.
 BROADCAST, ZERO_ONE, FREE_SLACK = "broadcast", "zero-one", "free slack"
-NO_SCALAR, ZERO_WILL_DO = "no scalar", "zero will do"
+NO_SCALAR, ZERO_WILL_DO, NO_TOTAL = "no scalar", "zero will do", "no total"
 
 
 class Call(NamedTuple):
@@ -84,18 +86,21 @@ class Answer:
     message: str = ""
     pieces: list[Piece] = field(default_factory=list)
     from_problem: bool = False
-    #: What a model's methods gave on the rows of `probes`, by the method's name.
+    #: The values of f that a model's methods gave on the rows of `probes`, by the method's name.
     behaviour: list[Piece] = field(default_factory=list)
     #: The variables of its problem, solved again with some of them held at 0 in each of some ways.
     restricted: list[list[Piece]] = field(default_factory=list)
     clues: frozenset[str] = frozenset()
     seconds: float = 0.0
+    #: For each method that gives classes: some rows, each followed by its class.
+    labelled: list[Piece] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         """Return plain lists and text."""
         return vars(self) | {
             "pieces": _plain(self.pieces),
             "behaviour": _plain(self.behaviour),
+            "labelled": _plain(self.labelled),
             "restricted": [_plain(each) for each in self.restricted],
             "clues": sorted(self.clues),
         }
@@ -110,10 +115,11 @@ class Answer:
             safe_text(sent["message"]),
             _pieces(sent["pieces"]),
             bool(sent["from_problem"]),
-            _pieces(sent["behaviour"]),
+            _finite(_pieces(sent["behaviour"])),
             [_pieces(each) for each in sent["restricted"][:20]],
             frozenset(map(str, sent["clues"])),
             float(sent["seconds"]),
+            _finite(_pieces(sent["labelled"])),
         )
 
 
@@ -129,6 +135,10 @@ def safe_text(text: object, most: int = MOST_CHARACTERS) -> str:
 
 def _plain(pieces: list[Piece]) -> list[Any]:
     return [[name, values.tolist(), *flags] for name, values, *flags in pieces]
+
+
+def _finite(pieces: list[Piece]) -> list[Piece]:
+    return [each for each in pieces if np.isfinite(each.values).all()]
 
 
 def _pieces(sent: Any) -> list[Piece]:

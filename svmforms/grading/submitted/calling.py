@@ -291,7 +291,8 @@ class Watch:
         elif event == "return" and frame.f_code.co_name == "minimize":
             # With constraints for the hinges, the problem is smooth, and success can be believed.
             is_smooth = frame.f_globals["__name__"] == MINIMIZE and frame.f_locals["constraints"]
-            self.clues |= {SOLVED} if is_smooth and getattr(argument, "success", False) else set()
+            if is_smooth and argument is not None:
+                self.clues.add(SOLVED if argument.success else answers.GAVE_UP)
 
     def _on_call(self, module: object, caller: FrameType | None) -> None:
         self.on_use(module, caller)

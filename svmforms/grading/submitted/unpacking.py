@@ -23,8 +23,12 @@ from svmforms.reading import atoms
 from svmforms.results.fit import Fit
 from svmforms.solving.backend import Backend, vouch_for_semidefinite_matrices
 
-#: What models call the method that gives f, or at least its sign.
-METHODS = ("decision_function", "project", "f", "predict")
+#: What a model does is what these methods give, or what it gives if it is a function itself.
+METHODS = ("decision_function", "predict")
+#: A model's boundary is found on this many more segments than it has features, by halving each.
+SEGMENTS, HALVINGS = 8, 16
+#: If it gives all the points one class, it is tried this many times further from their mean.
+FURTHER_OUT = 6
 #: How far to look inside containers and objects.
 DEEPEST = 2
 #: An array may have this many entries beside the few for each point that an answer needs.
@@ -54,20 +58,21 @@ def read_answer(result: object, call: Call, rules: Rules) -> Answer:
         return replace(answer, restricted=held)
 
     # A model may work out its intercept only when it is first used.
-    behaviour = [each for part in parts for each in _behaviour(part.content, X)]
+    tried = [each for part in parts for each in _behaviour(part.content, X)]
+    behaviour, labelled = ([each for each in tried if each.is_whole == k] for k in (False, True))
     # Beside a problem, numbers are the student's own result, and it is those that count.
     own = _pieces([part for part in parts if not _is_symbolic(part.content)], X)
-    if problem is not None and not behaviour and all(len(each.values) == 1 for each in own):
+    if problem is not None and not tried and all(len(each.values) == 1 for each in own):
         answer = solved(problem, call)
         return answer if answer.status != "ok" else replace(answer, pieces=own + answer.pieces)
 
     pieces = _pieces(parts, X)
     has_none = any(part.content is None or _is_symbolic(part.content) for part in parts)
-    if has_none and not behaviour and not pieces:
+    if has_none and not tried and not pieces:
         if result is None:
             return Answer("nothing", "It returned None. Does it end with return?")
         return Answer("empty", "It returned None, which is a variable's value until it is solved.")
-    return Answer("ok", "", pieces, problem is not None, behaviour)
+    return Answer("ok", "", pieces, problem is not None, behaviour, labelled=labelled)
 
 
 def _parts(result: Any, X: Matrix) -> list[Part]:
@@ -163,15 +168,48 @@ def _subset(values: np.ndarray, X: Matrix) -> Indices | None:
 
 
 def _behaviour(model: Any, X: Matrix) -> Iterator[Piece]:
+    """Try a model's methods. Classes come as a whole piece, in which each follows its row."""
     if isinstance(model, type) or _is_symbolic(model):
         return
-    methods = {name: getattr(model, name, None) for name in METHODS} | {"the function": model}
+    methods = {name: getattr(model, name, None) for name in METHODS} | {"function": model}
+    rows = probes(X)
     for name, method in methods.items():
-        if callable(method):
-            with contextlib.suppress(Exception):  # It may want other arguments, or a Gram matrix.
-                values = np.asarray(method(probes(X)), float)
-                if values.size and values.size % len(probes(X)) == 0:
-                    yield Piece(name, values.ravel())
+        with contextlib.suppress(Exception):  # It may want other arguments, or a Gram matrix.
+            values = _tried(method, rows)
+            if len(values) == len(rows) and np.all(values % 1 == 0):
+                table = np.column_stack([rows, values]), *_at_the_boundary(method, X)
+                yield Piece(name, np.vstack(table).ravel(), is_whole=True)
+            else:
+                yield Piece(name, values)
+
+
+def _tried(method: Any, rows: Matrix) -> Vector:
+    result = method(rows.copy())
+    values = np.asarray(result[0] if isinstance(result, tuple) else result, float).ravel()
+    if not values.size or values.size % len(rows) or not np.isfinite(values).all():
+        raise ValueError("not a number for each row")
+    return values
+
+
+def _at_the_boundary(predict: Any, X: Matrix) -> list[Matrix]:
+    """Return rows that lie just either side of a model's boundary, each followed by its class."""
+    for rows in X, X + FURTHER_OUT * (X - X.mean(axis=0)):
+        if np.ptp(labels := _tried(predict, rows)):
+            break
+    else:
+        return []
+    chosen = np.arange(SEGMENTS + X.shape[1]) % len(X)
+    rivals = [np.flatnonzero(labels != labels[k]) for k in chosen]
+    inside = np.column_stack([rows, labels])[chosen]
+    outside = np.column_stack([rows, labels])[
+        [each[k % len(each)] for k, each in enumerate(rivals)]
+    ]
+    for _ in range(HALVINGS):
+        middle = (inside + outside) / 2
+        middle[:, -1] = _tried(predict, middle[:, :-1])
+        is_inside = middle[:, -1:] == inside[:, -1:]
+        inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
+    return [inside, outside]
 
 
 def _is_by_row(content: Mapping[Any, Any]) -> bool:
@@ -251,6 +289,9 @@ def _clues(problem: cp.Problem, X: Matrix, y: Vector | None) -> Iterator[str]:
         yield answers.FREE_SLACK
     if all(each.size in X.shape for each in problem.variables()):
         yield answers.NO_SCALAR
+    totals = (each for each in problem.constraints if each.size == 1)
+    if not any(node.size >= len(y) for node in atoms.nodes_within(*totals)):
+        yield answers.NO_TOTAL
     zeros = {id(each): cp.Constant(np.zeros(each.shape)) for each in problem.variables()}
     at_zero = [each.tree_copy(zeros) for each in (problem.objective.args[0], *problem.constraints)]
     if at_zero[0].value == 0 and all(each.value() for each in at_zero[1:]):
