@@ -39,7 +39,7 @@ def test_a_tolerance_admits_an_early_stop_and_no_other_problem():
 
     report = grading.check(patient, sf.soft_margin)
     assert report.mistakes == ["not-converged"]
-    assert "gap of up to" in report.evidence[1]
+    assert "At its best, the gap is" in report.evidence[1]
     assert grading.check(patient, sf.soft_margin, tolerance=0.05).passed
     doubled = grading.check(
         lambda *given: wrong.primal("soft_margin", "missing-half", False, *given),

@@ -56,10 +56,11 @@ class Behaviour:
             lead = own.max(axis=1) - f.max(axis=1)
         else:
             lead = self.labels * f
-        return bool(lead.min() > -SAME_F / 2 * self.case.f(point, self.case.X).std(axis=0).max())
+        spread = self.case.f(point, self.case.X).std(axis=0).max()
+        return bool(lead.min() > -SAME_F / 2 * spread)
 
     def completed(self, slope: Vector) -> Point | None:
-        """Return this slope with the intercept that the model acts on. None if no intercept fits."""
+        """Return this slope with the intercept that the model acts on, if there is one."""
         case = self.case
         assert case.optimum.intercept is not None
         if self.values is not None:

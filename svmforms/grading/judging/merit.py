@@ -9,12 +9,11 @@ from svmforms.grading.judging.faults import faults_of
 from svmforms.grading.questions.cases import DUAL, VARIABLES, Point
 from svmforms.grading.submitted.answers import INEXACT, ITERATES, SOLVED
 
-#: Shares of the way from β = 0 to the optimum, in the objective.
-HALFWAY, NEARLY = 0.5, 0.9
+#: A method that is on its way comes within the first of these gaps on some case, and within the
+#: second on every case.
+SMALL_GAP, WIDE_GAP = 0.05, 0.5
 #: Where β = 0 is not allowed, the way starts at an f that is this far off, beside its spread.
 FAR = 0.5
-#: A method that is heading for the optimum has at least this cosine with it.
-AIMED = 0.9
 #: The answer to a similar problem has at least this cosine with the right one.
 ALIGNED = 0.7
 
@@ -28,13 +27,11 @@ def may_stop_early(attempts: list[Attempt]) -> bool:
 def is_on_its_way(attempts: list[Attempt], sign: int = 1) -> bool:
     """Say whether the answers, with the intercept times `sign`, are heading for the optimum.
 
-    One step size seldom suits every case, so a sound method may come far on only some.
+    One step size seldom suits every case, so a sound method may come close on only one. But it is
+    far off on none.
     """
-    steps = sorted((_way_come(each, sign) for each in attempts), reverse=True)
-    if steps[(len(steps) - 1) // 2] >= HALFWAY:
-        return True
-    is_aimed = np.median([_cosine(each) for each in attempts]) >= AIMED
-    return bool(is_aimed and steps[0] >= NEARLY and steps[1] >= HALFWAY / 2)
+    gaps = [_gap_left(each, sign) for each in attempts]
+    return min(gaps) <= SMALL_GAP and max(gaps) <= WIDE_GAP
 
 
 def is_no_junk(attempts: list[Attempt]) -> bool:
@@ -44,6 +41,14 @@ def is_no_junk(attempts: list[Attempt]) -> bool:
     if any(SOLVED in each.answer.clues for each in attempts):
         return True
     return sum(_way_come(each, 1) > 0 for each in attempts) > len(attempts) / 2
+
+
+def _gap_left(attempt: Attempt, sign: int) -> float:
+    """Return the gap as a share of the optimum, or of the whole way there if that is longer."""
+    start = faults_of(Point(0 * attempt.point.slope), attempt.trial)
+    is_short = not start.breach and 0 < start.excess < abs(attempt.case.objective)
+    share = start.excess / abs(attempt.case.objective) if is_short else 1.0
+    return share * (1 - _way_come(attempt, sign))
 
 
 def _way_come(attempt: Attempt, sign: int) -> float:

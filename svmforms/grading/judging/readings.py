@@ -111,7 +111,8 @@ def _planes(answer: Answer, case: Case) -> Iterator[Reading]:
     sizes = (p + 1, p + 2, p + 1 + n, p + 2 + n, p + 1 + 2 * n)
     stacked = [each for each in pieces if len(each.values) in sizes]
     scalars = [each.values[0] for each in pieces if len(each.values) == 1]
-    if not slopes and not stacked and len(scalars) >= p:
+    has_beta = bool(slopes or stacked)
+    if not has_beta and len(scalars) >= p:
         ends = sorted({*range(3), *range(len(scalars) - p - 2, len(scalars))})
         runs = [scalars[k : k + p] for k in ends if 0 <= k <= len(scalars) - p]
         slopes = [Piece("the scalars", np.array(run), False) for run in runs]
@@ -119,9 +120,15 @@ def _planes(answer: Answer, case: Case) -> Iterator[Reading]:
     for (name, values, *_), sign in itertools.product(stacked, case.signs):
         yield Reading(Point(values[1 : p + 1], sign * values[:1]), name, name)
         yield Reading(Point(values[:p], sign * values[p : p + 1]), name, name)
-    if answer.from_problem and not slopes and not stacked:  # It is the dual: β = Σαyx.
-        for dual in _multipliers(pieces, case):
-            yield Reading(Point(dual.point.slope @ case.X), f"Σαyx, with {dual.slope_from} for α,")
+    if not has_beta:  # It may come from the dual: β = Σαyx.
+        duals = [
+            Piece(f"Σαyx, with {each.slope_from} for α,", each.point.slope @ case.X, False)
+            for each in _multipliers(pieces, case)
+        ]
+        if answer.from_problem:  # There, β₀ is only a multiplier.
+            yield from (Reading(Point(each.values), each.name) for each in duals)
+        else:
+            yield from _with_intercepts(duals, answer, case)
 
 
 def _with_intercepts(slopes: list[Piece], answer: Answer, case: Case) -> Iterator[Reading]:
@@ -149,15 +156,20 @@ def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
     """Keep the readings that agree with a model, and give each the intercept that it acts on."""
     case, name = model.case, model.name
     found = [each for each in found if np.all(np.abs(each.point.slope) < HUGE)]
+    if (case.shape, case.kind) == (shapes.DUAL, CLASSIFIER):  # With its labels, α has both signs.
+        found = [
+            e for e in found if e.point.slope.min() < -NEGLIGIBLE * e.point.slope.max()
+        ] or found
     is_open = model.values is None and (case.shape == shapes.PLANES or not model.is_telling)
     if is_open and case.shape != shapes.DUAL:  # Its classes do not fix the intercept.
         agreeing = [each for each in found if model.predicts(each.point)]
     else:
         slopes = {each.point.slope.tobytes(): each for each in reversed(found)}.values()
+        signs = (1,) if case.shape == shapes.DUAL else (1, -1)
         agreeing = [
             Reading(point, each.slope_from, f"where its {name} is 0", is_estimators=True)
             for each in slopes
-            for sign in ((1, -1) if model.is_telling else (1,))
+            for sign in signs
             if (point := model.completed(sign * each.point.slope))
         ]
     if (plane := model.plane()) is not None:

@@ -20,10 +20,14 @@ from svmforms.inputs.targets import CLASSIFIER, REGRESSOR
 
 #: Answers this close, relatively, solve one problem: solvers repeat themselves to about 1e-8.
 UNCHANGED = 1e-7
-#: Intercepts this close, beside their size and a margin of 1, are the same.
-SAME_INTERCEPT = 0.03
+#: Intercepts this close, beside their size and a margin of 1, are the same. The second is for a
+#: descent's.
+SAME_INTERCEPT, ROUGH_INTERCEPT = 0.03, 0.07
 #: A factor on a parameter that is nearer to 1 than this could have many causes, and gets no name.
 SLIGHT_FACTOR = 1.25
+#: A descent whose gap is this many times smaller in a near miss is not on its way to the optimum.
+#: At the second, it is on its way to that near miss.
+BETTER, MUCH_BETTER = 4, 6
 
 
 class Diagnosis(NamedTuple):
@@ -115,15 +119,9 @@ def _by_near_misses(attempts: list[Attempt]) -> Diagnosis | None:
     exact = [each for each in matcher.singles if each.is_exact]
     if any(not each.misses for each in exact):
         return _named(exact, attempts)
-    if not exact and merit.may_stop_early(attempts) and all(each.best for each in attempts):
-        rough = [each for each in matcher.singles if _is_rough_match(each)]
-        nearest = max(rough, key=lambda each: each.gain, default=None)
-        if nearest is not None and nearest.gain >= matching.MUCH_NEARER:
-            return _named([nearest], attempts)
-        # A descent is slowest to find the intercept, so it may look like a mistake in that.
-        is_unexplained = all(edit.part == "intercept" for each in rough for edit in each.edits)
-        if is_unexplained and (found := _stopped_early(attempts)) is not None:
-            return found
+    is_a_descent = merit.may_stop_early(attempts) and all(each.best for each in attempts)
+    if not exact and is_a_descent and (found := _of_a_descent(matcher, attempts)) is not None:
+        return found
     if pairs := matcher.pairs():
         return _named(exact + pairs, attempts)
     if attempts[0].best and (scaled := matcher.scaled_parameter()):
@@ -136,21 +134,42 @@ def _by_near_misses(attempts: list[Attempt]) -> Diagnosis | None:
     return _named(exact, attempts) if exact else None
 
 
-def _is_rough_match(match: Match) -> bool:
-    is_within_reach = all(each.distance <= matching.ROUGH_LEEWAY for each in match.comparisons)
-    return is_within_reach and match.gain >= matching.NEARER
-
-
-def _stopped_early(attempts: list[Attempt]) -> Diagnosis | None:
-    gaps = [
-        abs(each.faults.excess / each.case.objective) for each in attempts if each.case.objective
-    ]
-    sentences = (f"It stops short of the optimum, by a gap of up to {max(gaps, default=0):.2%}.",)
-    if merit.is_on_its_way(attempts):
-        return Diagnosis(["not-converged"], sentences, True, is_near=True)
+def _of_a_descent(matcher: Matcher, attempts: list[Attempt]) -> Diagnosis | None:
+    """Say which problem a method that iterates is heading for, if the answers show that."""
+    is_slow = merit.is_on_its_way(attempts)
+    rough = [each for each in matcher.singles if _is_rough_match(each)]
+    rough = [each for each in rough if not (is_slow and _may_only_be_slow(each))]
+    nearest = max(rough, key=lambda each: each.gain, default=None)
+    if nearest is not None and nearest.gain >= matching.MUCH_NEARER:
+        return _named([nearest], attempts)
+    posed = attempts[0].trial.problem
+    rivals = [(gain, edit) for gain, edit in matcher.by_gaps() if edit.part != "intercept"]
+    is_unexplained = all(edit.part == "intercept" for each in rough for edit in each.edits)
+    if not is_unexplained or (rivals and rivals[0][0] >= BETTER):
+        best = rivals[0][0] if rivals else 0.0
+        names = [edit.described(posed)[0] for gain, edit in rivals if gain > best / 2]
+        is_clear = best >= MUCH_BETTER and set(names) <= {names[0], "wrong-weight"}
+        return Diagnosis(names[:1], has_merit=True) if is_clear and names[0] else None
+    if is_slow:
+        gap = min(abs(each.faults.excess / (each.case.objective or 1.0)) for each in attempts)
+        sentence = f"It stops short of the optimum. At its best, the gap is {gap:.2%}."
+        return Diagnosis(["not-converged"], (sentence,), True, is_near=True)
     if attempts[0].case.shape == PLANE and merit.is_on_its_way(attempts, sign=-1):
         return Diagnosis(["flipped-intercept", "not-converged"], (), True)
     return None
+
+
+def _may_only_be_slow(match: Match) -> bool:
+    """A descent is slowest to find the intercept, so a sound one looks as if it were penalised."""
+    if not any(edit.part == "intercept" for edit in match.edits):
+        return False
+    own, best = _intercepts(match)
+    return not np.abs(own - best).sum() <= ROUGH_INTERCEPT * np.abs(best).sum()
+
+
+def _is_rough_match(match: Match) -> bool:
+    is_within_reach = all(each.distance <= matching.ROUGH_LEEWAY for each in match.comparisons)
+    return is_within_reach and match.gain >= matching.NEARER
 
 
 def _with_nothing_to_compare(matcher: Matcher, clues: frozenset[str]) -> Diagnosis | None:
@@ -219,7 +238,7 @@ def _sign_of_the_intercept(match: Match) -> int | None:
 # Name how an intercept went wrong, where the slope is right.
 
 #: A recipe is worked out from the answer's own β, so it gives the answer's β₀ this nearly.
-SAME_INTERCEPT = 2e-3
+BY_RECIPE = 2e-3
 
 
 def mistakes_in_the_intercept(failed: list[Attempt]) -> list[str]:
@@ -239,7 +258,7 @@ def mistakes_in_the_intercept(failed: list[Attempt]) -> list[str]:
         for name, recipe in recipes.items():
             errors = [np.abs(recipe(a) - a.beta0).min(initial=np.inf) for a in failed]
             # On a case or two, a solver's noise may pass the student's test for a support vector.
-            if sum(error <= SAME_INTERCEPT * case.level for error in errors) > len(failed) / 2:
+            if sum(error <= BY_RECIPE * case.level for error in errors) > len(failed) / 2:
                 return [name]
     return ["wrong-intercept"]
 

@@ -114,6 +114,17 @@ class Draft:
         except SVMFormsError:  # The change has made it non-convex.
             return None
 
+    def gap_at(self, point: Point) -> float:
+        """Return how much worse than its optimum a hyperplane is, relatively."""
+        held = [self.beta == point.slope]
+        held += [] if self.beta0 is None else [self.beta0 == point.intercept]
+        limits = (*self.limits, *(Limit(each, Role.OTHER, -1) for each in held))
+        best, own = (
+            float(self.objective.value) if each.solve() else np.nan  # type: ignore[arg-type]
+            for each in (self, replace(self, limits=limits))
+        )
+        return float(np.nan_to_num((own - best) / (abs(best) or 1.0), nan=np.inf))
+
     def _at_level_one(self) -> Draft:
         """Turn "maximise M with ‖β‖ ≤ 1" into "minimise ‖β‖² with M = 1", which has a penalty."""
         levels = {each.id for term in self.terms for each in term.node.variables()}

@@ -14,7 +14,7 @@ from scipy.optimize import minimize_scalar
 from svmforms.grading.judging.attempts import Attempt
 from svmforms.grading.mistakes.drafts import Draft, Edit
 from svmforms.grading.mistakes.edits import edits_of, numeric_parameters, scaled, with_argument
-from svmforms.grading.questions.cases import ANY, DUAL, Point
+from svmforms.grading.questions.cases import ANY, DUAL, OWN, PLANE, Point
 from svmforms.grading.questions.posed import TINY
 from svmforms.grading.submitted.answers import GAVE_UP, NO_SOLUTION
 from svmforms.inputs.targets import REGRESSOR
@@ -31,6 +31,10 @@ ROUGH_LEEWAY, MUCH_NEARER = 0.15, 6
 ENOUGH_CASES = 3
 #: The search for a factor on a parameter starts from the best of these.
 FACTORS = (1e-3, 0.02, 0.1, 0.25, 1 / 3, 0.5, 0.75, 1, 4 / 3, 2, 3, 4, 10, 50, 1e3)
+#: An answer that stopped early is tried against these factors alone.
+ROUGH_FACTORS = (0.1, 0.25, 4, 10)
+#: Where β = 0 costs this many times the optimum, the classes are apart and every descent crawls.
+APART = 10
 
 
 class Comparison(NamedTuple):
@@ -146,6 +150,39 @@ class Matcher:
                     return name, float(np.exp(found))
         return None
 
+    def by_gaps(self) -> list[tuple[float, Edit]]:
+        """Return the near misses that the answer solves better, each with how many times better.
+
+        A noisy descent may end far from the optimum of the problem that it solves, if the objective
+        is flat there. Its gap in that problem is small all the same.
+        """
+        case = self.attempts[0].case
+        if (case.shape, case.scale) != (PLANE, OWN) or any(a.faults.breach for a in self.attempts):
+            return []
+        points = {
+            k: each.point
+            for k, each in enumerate(self.attempts)
+            if each.point.intercept is not None and np.isfinite(each.point.intercept).all()
+            if self.drafts[k].gap_at(Point(0 * each.point.slope, 0 * each.beta0)) < APART
+        }
+        right = sum(self.drafts[k].gap_at(point) for k, point in points.items())
+        edits = [each for each in self.edits if each.part] + [
+            Edit("wrong-weight", partial(with_argument, name=name, change=partial(scaled, factor)))
+            for name in numeric_parameters(self.drafts[0].posed)
+            for factor in ROUGH_FACTORS
+        ]
+        found = []
+        for edit in edits if len(points) >= ENOUGH_CASES else []:
+            total = TINY
+            for k, point in points.items():
+                draft = self._edited([edit], k)
+                total += draft.gap_at(point) if draft else np.inf
+                if total > right / 2:
+                    break
+            else:
+                found.append((right / total, edit))
+        return sorted(found, key=lambda pair: -pair[0])
+
     def compared(self, edits: tuple[Edit, ...], reach: float = ROUGH_LEEWAY) -> Iterator[Match]:
         """Yield a match for each sign of the answer that is within reach on all cases but one."""
         case = self.attempts[0].case
@@ -165,13 +202,17 @@ class Matcher:
             yield Match(edits, sign, comparisons, right)
 
     def _optimum(self, edits: Sequence[Edit], k: int) -> Point | None:
+        draft = self._edited(edits, k)
+        return draft.solve() if draft else None
+
+    def _edited(self, edits: Sequence[Edit], k: int) -> Draft | None:
         draft = self.drafts[k]
         try:
             for edit in edits:
                 draft = edit.apply(draft)
         except Exception:  # An instructor's builder may refuse a changed argument in any way.
             return None
-        return draft.solve()
+        return draft
 
 
 def _compare(attempt: Attempt, optimum: Point | None, sign: int) -> Comparison:
