@@ -145,13 +145,15 @@ def attempts_at(
 ) -> list[Attempt]:
     """Read and judge the answer to each case. A model that acts as the optimum does is right."""
     attempts = _attempts(trials, answers, tolerance)
-    if not all(each.passed for each in attempts) and any(
-        each.model and each.model.is_telling for each in attempts
-    ):
+    if not all(each.passed for each in attempts) and any(map(_has_a_telling_model, attempts)):
         # With no tolerance, since its numbers may show that it is another problem's optimum.
         bare = _attempts(trials, [replace(each, pieces=[]) for each in answers], None)
         return bare if all(each.passed for each in bare) else attempts
     return attempts
+
+
+def _has_a_telling_model(attempt: Attempt) -> bool:
+    return attempt.model is not None and attempt.model.is_telling
 
 
 def _attempts(trials: list[Trial], answers: list[Answer], tolerance: float | None) -> list[Attempt]:
@@ -164,7 +166,7 @@ def _attempts(trials: list[Trial], answers: list[Answer], tolerance: float | Non
 def _judge_the_extras(attempts: list[Attempt]) -> None:
     """Give each reading of a dual its intercept, and note what is wrong beside α."""
     given = [Given(each.case, each.answer, each.best) for each in attempts if each.best]
-    is_bare = bool(given) and not any(each.model for each in attempts)
+    is_bare = bool(given) and not any(map(_has_a_telling_model, attempts))
     intercept = intercept_beside(given) if is_bare else None
     betas = beta_beside(given) if is_bare else None
     for k, (attempt, each) in enumerate(zip(attempts, given, strict=True)):

@@ -160,18 +160,21 @@ def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
         found = [
             e for e in found if e.point.slope.min() < -NEGLIGIBLE * e.point.slope.max()
         ] or found
-    is_open = model.values is None and (case.shape == shapes.PLANES or not model.is_telling)
-    if is_open and case.shape != shapes.DUAL:  # Its classes do not fix the intercept.
-        agreeing = [each for each in found if model.predicts(each.point)]
+    if not model.is_telling or (model.values is None and case.shape == shapes.PLANES):
+        # Its classes do not fix the intercept, so its numbers stand or fall as they are.
+        found = [each._replace(is_contradicted=not model.predicts(each.point)) for each in found]
+        if not all(each.is_contradicted for each in found):
+            return found
+        agreeing, could_be_meant = [], True
     else:
         slopes = {each.point.slope.tobytes(): each for each in reversed(found)}.values()
-        signs = (1,) if case.shape == shapes.DUAL else (1, -1)
         agreeing = [
-            Reading(point, each.slope_from, f"where its {name} is 0", is_estimators=True)
+            Reading(point, each.slope_from, f"the constant in its {name}", is_estimators=True)
             for each in slopes
-            for sign in signs
+            for sign in ((1,) if case.shape == shapes.DUAL else (1, -1))
             if (point := model.completed(sign * each.point.slope))
         ]
+        could_be_meant = case.has_alpha  # A curved model's arrays are no β.
     if (plane := model.plane()) is not None:
         own = Reading(plane, name, name, True, is_contradicted=not model.predicts(plane))
         return [own, *agreeing]
@@ -179,7 +182,6 @@ def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
         return agreeing
     if (point := model.without_numbers()) is not None:
         return [Reading(point, name, name, is_estimators=True)]
-    could_be_meant = case.has_alpha or is_open  # A curved model's arrays are no β.
     return [each._replace(is_contradicted=True) for each in found if could_be_meant]
 
 

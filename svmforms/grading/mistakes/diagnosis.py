@@ -243,7 +243,8 @@ BY_RECIPE = 2e-3
 
 def mistakes_in_the_intercept(failed: list[Attempt]) -> list[str]:
     """Return the name of the recipe that gives these intercepts, or else the general one."""
-    if any(each.point.intercept is None for each in failed):
+    failed = [each for each in failed if each.point.intercept is not None]
+    if not failed:
         return ["wrong-intercept"]
     if not all(np.isfinite(each.beta0).all() for each in failed):
         return ["wrong-intercept", "not-finite"]
