@@ -102,6 +102,7 @@ def test_a_derived_dual(name):
         ("hinge_ridge", {"returns": "gradient", "conventions": {"intercept": "minus"}}),
         ("hinge_ridge", {"returns": "gradient", "conventions": {"labels": "zero-one"}}),
         ("svc_dual", {"conventions": {"half": False, "loss": "mean"}}),
+        ("svc_dual", {"conventions": {"alpha": "signed"}}),
         ("svc_dual", {"values": {"C": [np.inf]}, "features": 3}),
         *((name, {"features": p}) for name in ("crammer_singer", "svr") for p in (1, 3, 20)),
     ],

@@ -72,7 +72,7 @@ def readings_of(answer: Answer, case: Case) -> list[Reading]:
     if (model := Behaviour.of(answer, case)) is not None:
         answer = replace(answer, pieces=[each._replace(is_named=False) for each in answer.pieces])
     if case.shape == shapes.DUAL:
-        found = _multipliers(answer.pieces, case)
+        found = _multipliers(answer, case)
     elif case.shape == shapes.EXPANSION:
         found = _with_intercepts(_per_point(answer.pieces, case), answer, case)
     else:
@@ -123,7 +123,7 @@ def _planes(answer: Answer, case: Case) -> Iterator[Reading]:
     if not has_beta:  # It may come from the dual: β = Σαyx.
         duals = [
             Piece(f"Σαyx, with {each.slope_from} for α,", each.point.slope @ case.X, False)
-            for each in _multipliers(pieces, case)
+            for each in _multipliers(answer, case)
         ]
         if answer.from_problem:  # There, β₀ is only a multiplier.
             yield from (Reading(Point(each.values), each.name) for each in duals)
@@ -185,14 +185,16 @@ def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
     return [each._replace(is_contradicted=True) for each in found if could_be_meant]
 
 
-def _multipliers(pieces: list[Piece], case: Case) -> Iterator[Reading]:
-    found = _per_point(pieces, case)
+def _multipliers(answer: Answer, case: Case) -> Iterator[Reading]:
+    found = _per_point(answer.pieces, case)
     if case.kind == REGRESSOR:
         found = _with_differences(found)
     for each in found:
         # A signed α has its label folded in. scikit-learn's always does.
         is_theirs = is_scikit_learns(each)
         convention = "signed" if is_theirs or case.kind != CLASSIFIER else case.alpha
+        if answer.from_problem and case.kind == CLASSIFIER:  # A convention binds only numbers.
+            convention = "either"
         signs = {"either": (case.y, 1), "unsigned": (case.y,), "signed": (1,)}[convention]
         for sign in signs:
             yield Reading(Point(each.values * sign), each.name, is_estimators=is_theirs)
