@@ -138,7 +138,8 @@ def _description(path: WholePath, fit: ClassifierFit) -> dict[str, Any]:
         "title": f"{path.name} with {describe(fixed)}" if fixed else path.name,
         "parameter": SYMBOLS.get(path.parameter, path.parameter),
         "power": path.power,
-        "isStandardised": data.standardized,
+        "scale": ", on standardised data" * data.standardized
+        + ", with f and α scaled to put the margins at ±1" * (not math.isclose(fit.level, 1)),
         # β applies to these, which are on the builder's scale.
         "X": data.X.tolist(),
         "centre": data.x_scaling.apply(frame.values(np.full((1, 2), 0.5)))[0].tolist(),

@@ -115,7 +115,9 @@ def assert_it_shows(page, path):
     assert f" {len(fit.support)} support vectors" in page.locator(".summary").text_content()
     rings = page.locator(".plot .rings").evaluate_all("all => all.map(e => e.getAttribute('d'))")
     assert "".join(rings).count("M") == len(fit.support)
-    for label in page.locator(".multipliers .free").all():
+    labels = page.locator(".multipliers text").all()
+    assert len(labels) >= np.sum(fit.roles == "on margin")
+    for label in labels:
         alpha = fit.alpha[int(label.get_attribute("data-row"))]
         assert float(label.text_content()) == pytest.approx(
             alpha, rel=0.05 if alpha < 1e-3 else 6e-3
@@ -166,6 +168,14 @@ def test_the_page_has_pythons_fit_at_every_breakpoint_and_between_them(visit, na
                     assert fit.decision_function(low + size * line) == pytest.approx(
                         level, abs=1e-6
                     )
+
+
+def test_a_problem_with_its_margins_at_M_says_that_it_is_scaled(visit):
+    path = sf.whole_path(sf.max_margin_budget, *sf.datasets.separable(20), {"L": (0.5, 10)})
+    page = visit(path)
+    fit, notes = path.at(value_on(page)), page.locator(".notes").text_content()
+    assert notes.endswith("scaled to put the margins at ±1")
+    assert numbers_in(notes)["β₀"] == pytest.approx(fit.beta0 / fit.margin, rel=6e-4)
 
 
 def test_the_keys_reach_each_breakpoint_and_both_ends(visit, wine):

@@ -1,6 +1,7 @@
 // A whole path's figure: one of the explorer's panels, with pieces.js in the place of Python.
 
-const HINT = "Each tick is a breakpoint; ‹ and › go to the next. Touch a point for its f, slack and α.";
+const HINT = "Ticks are breakpoints. Bold numbers are α. Touch any point for its f, slack and α.";
+const FEW = 12; // With more points, the many α at their bound would hide the band.
 const OWN_KEYS = /^(Arrow.*|Page.*|Home|End|Enter|.)$/;
 
 // Its shadow root keeps the page's styles out, and hides the still picture that the element holds.
@@ -20,8 +21,10 @@ class MovingFigure extends HTMLElement {
     const longest = Math.max(0, ...path.events.map((words) => words.length));
     this.event = reserve(html("div", { class: "event" }), 45 + longest);
     this.readout = readoutLine(path);
-    const legend = legendEntries({ classes: path.classes, boundary: "hyperplane" }, shapes);
-    this.panel.element.append(this.event, html("div", { class: "legend" }, ...legend), this.readout);
+    const entries = legendEntries({ classes: path.classes, boundary: "hyperplane" }, shapes);
+    const legend = html("div", { class: "legend" }, ...entries);
+    this.panel.element.append(this.event, legend, this.readout);
+    setAttributes(this.panel.words.notes.parentElement, { "data-room": path.scale });
     this.#addBreakpoints(this.panel.sliders[0]);
 
     const root = html("div", { class: "svmforms-explorer moving" }, this.panel.element);
@@ -93,6 +96,7 @@ class MovingFigure extends HTMLElement {
       shapes: shapesOf(path, fit),
       fit: { ...fit, summary: summaryOf(fit), notes: notesOn(path, fit) },
       showsMultipliers: this.#showsMultipliers,
+      skipsBound: path.X.length > FEW,
     };
     const picture = { ...path, panels: [panel] };
     this.panel.draw(picture, [{ name: "value", stops: path.stops, value, refusal: this.#refusal }]);
@@ -117,20 +121,20 @@ function summaryOf({ margin, support: { length } }) {
   return `${width}, ${length} support vector${length === 1 ? "" : "s"}`;
 }
 
-function notesOn({ isStandardised }, { same, beta0, beta }) {
+function notesOn({ scale }, { same, beta0, beta }) {
   const known = Object.entries(same).filter(([, number]) => Number.isFinite(number));
   const line = `β₀ = ${printed(beta0)}, β = (${beta.map((each) => printed(each)).join(", ")})`;
   return [
     known.map(([name, number]) => `${name}\u00a0=\u00a0${printed(number)}`).join(", "),
-    isStandardised ? `${line}, on standardised data` : line,
+    line + scale,
   ];
 }
 
 function eventAt(path, value) {
   const [k, { events, parameter, pieces }] = [pieceAt(path, value), path];
   if (!events.length) return "There is no breakpoint in this range.";
-  if (k === 0) return `The first breakpoint is at ${parameter} = ${printed(pieces[1].values[0], 6)}.`;
-  const at = pieces[k].values[0];
+  const at = pieces[k || 1].values[0];
+  if (k === 0) return `The first breakpoint is at ${parameter} = ${printed(at, 6)}.`;
   const where = `${at === value ? "At" : "Past"} breakpoint ${k} of ${events.length}`;
   return `${where}, ${parameter} = ${printed(at, 6)}: ${events[k - 1]}.`;
 }

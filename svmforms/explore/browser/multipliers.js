@@ -8,13 +8,14 @@ class Multipliers {
 
   // Where a crowd leaves no room for all, the chosen point comes first, and then those on the
   // margin. The rest mostly share one value, the bound.
-  draw(points, chosen, radius) {
+  draw(points, chosen, radius, skipsBound) {
     const rank = (point) => (point === chosen ? 0 : point.role === "on" ? 1 : 2);
     const wanted = points.filter((point) => point.isSupport || point === chosen);
     const size = wanted.length && parseFloat(getComputedStyle(this.element).fontSize);
     const taken = new Set(wanted.flatMap(({ spot }) => cellsOf(boxAt(spot, radius, radius))));
     const labels = [];
     for (const point of wanted.sort((one, other) => rank(one) - rank(other))) {
+      if (skipsBound && rank(point) === 2) break;
       const text = point.alpha === null ? "?" : shortened(point.alpha);
       const boxes = boxesRound(point.spot, 2.2 * radius, text.length * LETTER * size, LINE * size);
       const free = boxes.find((box) => !cellsOf(box).some((cell) => taken.has(cell)));

@@ -78,7 +78,7 @@ class Panel {
   }
 
   drawPoints({ sides, radius, panels }, places, chosenRow, cursor) {
-    const { fit, showsMultipliers } = panels[this.position];
+    const { fit, showsMultipliers, skipsBound } = panels[this.position];
     const support = new Set(fit?.support);
     const points = places.map((place, row) => ({
       row,
@@ -88,7 +88,8 @@ class Panel {
       isSupport: support.has(row),
       alpha: fit?.alpha[row],
     }));
-    this.multipliers.draw(fit && showsMultipliers ? points : [], points[chosenRow], radius);
+    const labelled = fit && showsMultipliers ? points : [];
+    this.multipliers.draw(labelled, points[chosenRow], radius, skipsBound);
     const chosen = chosenRow < 0 ? [] : points.splice(chosenRow, 1);
     this.resting.draw(points, radius);
     this.chosen.draw(chosen, radius);

@@ -11,14 +11,16 @@ function pieceAt({ pieces }, value) {
 function fitAt(path, value) {
   const piece = path.pieces[pieceAt(path, value)];
   const [from, here, to] = [piece.values[0], value, piece.values[1]].map((v) => v ** path.power);
-  const between = ([first, last]) =>
-    from === to ? first : ((to - here) / (to - from)) * first + ((here - from) / (to - from)) * last;
+  const shares = from === to ? [1, 0] : [(to - here) / (to - from), (here - from) / (to - from)];
+  const between = ([first, last]) => shares[0] * first + shares[1] * last;
   const { beta0, beta1, beta2, L, C, nuC } = Object.fromEntries(
     Object.entries(piece.straight).map(([name, ends]) => [name, between(ends)]),
   );
 
   const [alpha, unit] = [path.X.map(() => 0), unitAt(piece, value)];
-  for (const [ends, rows] of piece.alphas) for (const row of rows) alpha[row] = unit * between(ends);
+  for (const [ends, rows] of piece.alphas) {
+    for (const row of rows) alpha[row] = unit * between(ends);
+  }
 
   const y = path.sides.map((side) => 2 * side - 1);
   const products = path.X.map(([x1, x2]) => beta1 * x1 + beta2 * x2);
