@@ -40,8 +40,10 @@ class Polytope:
             if not unit:
                 return False
             low, high = low / unit, high / unit
-        # The unknowns are d and s. Each row is divided by its size, so that all are met as well.
-        sizes = np.maximum(np.abs(self.known), size / 1000)[:, None]
+        # The unknowns are d and s. linprog meets each row to 1e-7, so each is divided by its size.
+        # A 0 has none, and is met to a millionth of the largest entry, as a solver would meet it.
+        entries = np.abs(self.known)[:, None]
+        sizes = np.where(entries <= TOLERANCE * size, 10 * size, np.maximum(entries, size / 1000))
         rows = np.vstack(
             [
                 np.column_stack([-self.image, low, -self.known]) / sizes,
@@ -49,7 +51,7 @@ class Polytope:
                 np.column_stack([self.limits, np.zeros(len(self.room)), -self.room]),
             ]
         )
-        rows = rows[np.isfinite(rows).all(axis=1)]
+        rows = rows[~np.isneginf(rows).any(axis=1)]  # These are the open sides of the box.
         bounds = [(None, None)] * self.image.shape[1] + [(0.01, None) if any_scale else (1, 1)]
         return linprog(np.zeros(len(bounds)), rows[:, :-1], -rows[:, -1], bounds=bounds).success
 

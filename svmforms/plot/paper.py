@@ -63,5 +63,5 @@ def _write(ax: Axes, words: str, place: ArrayLike, offset: ArrayLike) -> None:
         "ha": "left" if right > 0 else "right",
         "va": "bottom" if up > 0 else "top",
     }
-    look = sides | {"path_effects": [withStroke(linewidth=3, foreground="white")]}
+    look: style.Look = sides | {"path_effects": [withStroke(linewidth=3, foreground="white")]}
     ax.annotate(words, (u, v), (right, up), textcoords="offset points", zorder=6, **look)

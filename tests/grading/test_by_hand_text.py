@@ -34,7 +34,8 @@ def test_plain_numbers_follow_the_usual_rules():
     "text",
     [
         "9^9^9", "9**9**9**9", "1e999", "1/0", "0^-1", "sqrt(-1)", "(-8)^(1/3)", "nan", "inf", "",
-        "(" * 5000 + "1" + ")" * 5000, "-" * 5000 + "1", "9" * 5000, "1/2√2", "1 1/2", "1,000",
+        "(" * 500 + "1" + ")" * 500, "-" * 500 + "1", "9" * 500, " " * 9999,
+        "1/2√2", "1 1/2", "1,000",
         "__import__('os').getcwd()", "2 +", "(2", "2)", "x1", "1.2.3", "5!", "1 = 2", None, True,
         [1, 2], 1j,
     ],
@@ -57,6 +58,7 @@ def test_a_list_may_be_text():
     ):
         assert read_numbers(text).values.tolist() == [0.5, 3, -2]
     assert read_numbers(np.array([[0.5], [3]])).values.tolist() == [0.5, 3]
+    assert read_numbers(np.array([[0.5, 3]])).values.tolist() == [0.5, 3]
     assert read_numbers("(1/2)(4)").values.tolist() == [2]
     assert read_numbers("3 - 2").values.tolist() == [1]
 

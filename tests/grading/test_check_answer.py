@@ -1,5 +1,6 @@
 """Every right answer by hand passes, no wrong one does, and a slip gets its true name."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 import pytest
 
 import svmforms as sf
+from svmforms.builder.optima import optima_of
 from svmforms.grading import check_answer
+from svmforms.grading.by_hand import marking
 from svmforms.grading.by_hand.marking import mark
 
 # Exercise 9.3 of An Introduction to Statistical Learning. Its optimal α are
@@ -24,6 +27,17 @@ def mistakes(form, **part):
     """Return the slips in a wrong answer, or None for a right one."""
     report = check_answer(form, **part)
     return None if report.passed else report.mistakes
+
+
+@pytest.fixture
+def solved_once(monkeypatch):
+    """Spare the time of solving the seven points again for each answer."""
+    monkeypatch.setattr(marking, "optima_of", lambda form: seven_points())
+
+
+@functools.cache
+def seven_points():
+    return optima_of(sf.hard_margin(X, y))
 
 
 def test_the_textbook_answer_gets_full_marks():
@@ -75,6 +89,9 @@ def test_the_textbook_answer_gets_full_marks():
         ("alpha", "0, 1.33, 2.67, 0, 0.333, 3.67, 0", None),
         ("alpha", {2: 4, 5: 3, (4, 3): 1}, None),
         ("alpha", y * alpha_at(2), None),
+        ("alpha", alpha_at(2) + 3e-9, None),
+        ("alpha", [1e308] * 7, ["unreadable"]),
+        ("slack", [1e99] * 7, []),
         ("alpha", 2 * alpha_at(2), None),  # the multipliers under ‖β‖², with no half
         ("alpha", alpha_at(2) / 8, ["wrong-scale"]),
         ("alpha", alpha_at(4.5), ["negative-alpha"]),
@@ -84,7 +101,7 @@ def test_the_textbook_answer_gets_full_marks():
     ],
     ids=lambda each: str(each)[:24],
 )
-def test_each_part_is_judged_and_its_slip_named(part, given, slips):
+def test_each_part_is_judged_and_its_slip_named(part, given, slips, solved_once):
     assert mistakes(sf.hard_margin(X, y), **{part: given}) == slips
 
 
@@ -98,6 +115,11 @@ def test_each_part_counts_the_same_and_the_report_gives_nothing_away():
     assert "<b>x" not in check_answer(sf.hard_margin(X, y), line="<b>x").html()
     with pytest.raises(AssertionError, match="missing-support-vector"):
         report.assert_passed()
+
+
+def test_beta0_and_beta_together_are_judged_as_a_line(solved_once):
+    assert mistakes(sf.hard_margin(X, y), beta0=0.4, beta=[-2, 2]) == ["not-the-widest"]
+    assert mistakes(sf.hard_margin(X, y), beta0=0.5, beta=[-1, 1]) == ["wrong-scale"]
 
 
 def test_any_optimal_intercept_is_right():

@@ -20,7 +20,7 @@ from svmforms.inputs.losses import require_name
 PARTS = ("line", "beta0", "beta", "margin", "support", "alpha", "slack")
 
 #: An answer that is exact may still differ from the solver's by this share.
-SOLVER_ERROR = 1e-7
+SOLVER_ERROR = 1e-6
 
 HINTS = {
     "width-for-margin": "The margin reaches from the line to one edge of the band.",

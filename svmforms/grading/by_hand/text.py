@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ from svmforms.inputs.arrays import Vector
 
 #: No number or equation by hand is longer, and this bounds how deep its brackets go.
 MOST_TOKENS = 120
+MOST_LETTERS = 5000  # in a whole list
+LARGEST = 1e100
 
 #: Three figures are never further off than this share.
 THREE_FIGURES = 0.005
@@ -89,7 +91,10 @@ def read_numbers(given: object) -> Numbers:
     >>> read_numbers("(1/2, 3, sqrt(4))").values, read_numbers([1, "1/4"]).values
     (array([0.5, 3. , 2. ]), array([1.  , 0.25]))
     """
-    each = [read_one(item) for item in items_of(given)]
+    items = items_of(given)
+    if len(items) == 1 and isinstance(items[0], list):  # It is a matrix of one row.
+        items = items[0]
+    each = [read_one(item) for item in items]
     return Numbers(np.array([n.values[0] for n in each]), np.array([n.leeway[0] for n in each]))
 
 
@@ -102,8 +107,10 @@ def items_of(given: object) -> list[object]:
     (['(1, 2)', '(3, 4)'], ['2', '3', '5'], ['2', '3', '5'])
     """
     if not isinstance(given, str):
+        if isinstance(given, Mapping):
+            raise InputError("This answer cannot be read: it should be a list, and is a dict.")
         given = given.tolist() if hasattr(given, "tolist") else given
-        return list(given) if isinstance(given, list | tuple | set | frozenset | range) else [given]
+        return list(given) if isinstance(given, Collection) else [given]
     text = re.sub(r",? and ", ",", _plain(given)).strip()
     text = re.sub(LABEL, "", text).strip() if text.count("=") == 1 else text
     depths = np.cumsum([(letter == "(") - (letter == ")") for letter in text], dtype=int)
@@ -147,8 +154,10 @@ def _plain(given: object) -> str:
     """Write anything as text in the grammar's own symbols."""
     try:
         text = str(given).lower()
-    except ValueError:  # Python refuses to write out a whole number of thousands of digits.
-        raise InputError("This number is too large to be read.") from None
+    except (ValueError, RecursionError):  # thousands of digits, or of lists within lists
+        raise InputError("This answer cannot be read: it is too large.") from None
+    if len(text) > MOST_LETTERS:
+        raise InputError("This answer cannot be read: it is too long.")
     for pattern, plain in SPELLINGS:
         text = re.sub(pattern, plain, text)
     return text.translate(SYMBOLS)
@@ -171,6 +180,8 @@ class _Parser:
             raise self.unreadable("it has no value that is real and finite") from None
         if self.tokens:
             raise self.unreadable(f"{self.tokens[-1][:20]!r} is out of place")
+        if np.abs(values).max() > LARGEST:
+            raise self.unreadable("it is too large")
         return Numbers(values + 0.0, np.minimum(leeway, THREE_FIGURES * np.abs(values)))
 
     def sum(self) -> Numbers:
