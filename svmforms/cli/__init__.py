@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import svmforms as sf
-from svmforms.cli import compare, figures, grade, homework, notebooks
+from svmforms.cli import compare, exam, figures, grade, homework, notebooks
 from svmforms.inputs.wording import printable
 
 __all__ = ["main"]
@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="svmforms", description=sf.__doc__)
     parser.add_argument("--version", action="version", version=f"svmforms {sf.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in compare, notebooks, figures, homework, grade:
+    for command in compare, notebooks, figures, homework, grade, exam:
         command.add_to(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words[:1] == ["grade"]:  # Otherwise an option between its two paths hides the second.

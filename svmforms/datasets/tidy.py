@@ -80,6 +80,17 @@ def by_hand(n: int = 6, seed: int = 0, separable: bool = True) -> tuple[Matrix, 
             return grid[core][order].astype(float), np.array(labels)[order]
 
 
+def tidy_support(X: Indices, y: Indices) -> tuple[int, ...] | None:
+    """Return the support vectors of a hard margin, if it is as tidy as `by_hand` makes them."""
+    for size in 2, 3:
+        for rows in map(list, itertools.combinations(range(len(y)), size)):
+            if plane := _tidy_plane(X[rows], y[rows], size, is_hard=True):
+                one, beta0, *beta = plane
+                if np.sum(y * (beta0 + X @ beta) > one) == len(y) - size:
+                    return tuple(rows)
+    return None
+
+
 def pick(rng: random.Random, items: Sequence[Item]) -> Item:
     """Choose an item. Of all its methods, Python promises the same stream only from ``random``."""
     return items[int(rng.random() * len(items))]
