@@ -54,9 +54,9 @@ def unfounded_numbers(cells):
     return unfounded
 
 
-def test_there_are_twelve_notebooks_and_the_index_links_each():
+def test_there_are_thirteen_notebooks_and_the_index_links_each():
     index = (lectures.FOLDER / "README.md").read_text(encoding="utf-8")
-    assert [int(path.name[:2]) for path in lectures.NOTEBOOKS] == list(range(1, 13))
+    assert [int(path.name[:2]) for path in lectures.NOTEBOOKS] == list(range(1, 14))
     assert all(f"({path.name})" in index for path in lectures.NOTEBOOKS)
 
 
@@ -91,7 +91,7 @@ def test_each_exercise_has_a_solution_and_some_are_graded(path):
     set_out = re.findall(r"^\*\*(\d+\.\d)\*\*", "\n".join(c["source"] for c in cells), re.MULTILINE)
     assert set_out == list(lectures.solutions_of(path))
     assert len(exercises_of(cells)) == len(set_out) in (2, 3)
-    graded = [cell for cell in exercises_of(cells) if "grading.check(" in cell["source"]]
+    graded = [cell for cell in exercises_of(cells) if "grading.check" in cell["source"]]
     assert graded
     assert all("not right yet" in text_of(cell["outputs"][-1]) for cell in graded)
 
@@ -102,8 +102,8 @@ def test_it_runs_offline_without_a_warning_and_its_solutions_pass(path):
     exercises = exercises_of(lectures.cells_of(path))
     answers = []
     for exercise, solution in zip(exercises, lectures.solutions_of(path).values(), strict=True):
-        checks = re.findall(r"^grading\.check\(.*\)$", exercise["source"], re.MULTILINE)
-        assert len(checks) == exercise["source"].count("grading.check(")
+        checks = re.findall(r"^grading\.check(?:_answer)?\(.*\)$", exercise["source"], re.MULTILINE)
+        assert len(checks) == exercise["source"].count("grading.check")
         answers += [solution, *(f"{check}.assert_passed()" for check in checks)]
 
     start = time.perf_counter()

@@ -46,7 +46,7 @@ def test_the_notebooks_are_written_whole_and_no_link_leaves_the_folder(tmp_path,
     folder = tmp_path / "new" / "my course"
     status, said = run(capsys, folder)
     assert status == 0
-    assert "Wrote 12 notebook(s)" in said
+    assert "Wrote 13 notebook(s)" in said
     assert f"jupyter lab '{folder}'" in said
     for path in lectures.NOTEBOOKS:
         assert lectures.cells_of(folder / path.name)[:-1] == lectures.cells_of(path)[:-1]
