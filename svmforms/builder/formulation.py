@@ -23,6 +23,7 @@ from svmforms.builder.editing import Edit, Variables, copy_of, refuse_namesakes,
 from svmforms.builder.evaluation import Evaluator
 from svmforms.builder.fitting import Namer, make_fit
 from svmforms.builder.migration import migrated
+from svmforms.builder.renaming import renamed
 from svmforms.builder.run import Run, Task, call_and_look, name_variables
 from svmforms.errors import (
     AccuracyWarning,
@@ -216,6 +217,32 @@ class Formulation:
         task = replace(self.task, name=self.name.removesuffix(EDITED) + EDITED)
         run = replace(self.run, problem=problem)
         return Formulation(self.definition, task, run, self.added + len(added))
+
+    def rename(self, **names: str) -> Formulation:
+        """Return the same problem in other letters. This one does not change.
+
+        Its dual, its derivation, its worked solution, ``kkt()`` and ``exact()`` all use them, and
+        so do ``fit.variables`` and `subject_to`. A fit's attributes, such as ``beta``, stay.
+
+        Parameters
+        ----------
+        **names : str
+            The new name of a variable, a parameter or a multiplier. Spell out a Greek letter.
+
+        Returns
+        -------
+        Formulation
+
+        Examples
+        --------
+        >>> sf.soft_margin([0, 2], [-1, 1], C=1).rename(beta="w", beta0="b", e="xi")
+        soft_margin with C=1 on 2 points, 1 feature
+        <BLANKLINE>
+            minimize    ½ ‖w‖² + C Σᵢ ξᵢ
+            subject to  yᵢ (b + xᵢᵀw) ≥ 1 - ξᵢ, i = 1, …, n
+                        ξᵢ ≥ 0, i = 1, …, n
+        """
+        return Formulation(*renamed(self.definition, self.task, self.run, names), self.added)
 
     def dual(self, kernel: Any = None, *, indefinite: str = "raise") -> Formulation:
         """Derive the Lagrange dual, and simplify it as a person would.

@@ -21,6 +21,7 @@ from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.parameters import is_number
 from svmforms.inputs.targets import CLASSIFIER, kind_of
 from svmforms.reading.notation import Build
+from svmforms.reading.notation.symbols import letters_in
 
 #: The sizes of three sets of made-up data. From one to the next, each size changes by another
 #: ratio, so none can be taken for another.
@@ -89,8 +90,11 @@ class Call:
         problem, (function, _, derive) = run.problem, self.recipe
         if derive is not None:
             problem = derive(problem, self.X, self.y, self.arguments)
-        data, given = (self.X, self.y, self.classify), (self._numbers(), self._arrays())
-        return Build(problem, *data, *given, self.kernel, run.arrays, partial(origin_of, function))
+        letters, made_by = letters_in(run.problem), partial(origin_of, function)
+        numbers = {letters.get(name, name): value for name, value in self._numbers().items()}
+        arrays = {letters.get(name, name): value for name, value in self._arrays().items()}
+        data = self.X, self.y, self.classify
+        return Build(problem, *data, numbers, arrays, self.kernel, run.arrays, made_by)
 
     def freedom(self) -> Freedom:
         """Return all that could be varied."""

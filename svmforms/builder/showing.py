@@ -21,6 +21,7 @@ from svmforms.inputs.parameters import title
 from svmforms.reading import atoms
 from svmforms.reading.atoms import has_stand_in
 from svmforms.reading.notation import Build, Display, Edit, Sheet, aligned, problem_latex
+from svmforms.reading.notation.symbols import letters_in
 
 Text = TypeVar("Text")
 
@@ -42,15 +43,17 @@ def display_of(definition: Definition, task: Task, run: Run, added: int = 0) -> 
         caption = "As stated, before the edit" if added else "As stated"
         versions[caption] = aligned(definition.statement)
     versions["As solved"] = with_its_edit(definition, task, run, added, problem_latex)
-    return Display(heading(task), versions, definition.why)
+    return Display(heading(task, run), versions, definition.why)
 
 
-def heading(task: Task) -> str:
+def heading(task: Task, run: Run) -> str:
     """Name the builder, its parameters and the size of its data."""
     n, p = task.data.X.shape
     scale = "standardised " if task.data.standardized else ""
     features = "feature" if p == 1 else "features"
-    return f"{title(task.name, task.parameters)} on {n} points, {p} {scale}{features}"
+    letters = letters_in((run.primal or run).problem)
+    parameters = {letters.get(name, name): value for name, value in task.parameters.items()}
+    return f"{title(task.name, parameters)} on {n} points, {p} {scale}{features}"
 
 
 def with_its_edit(

@@ -72,14 +72,14 @@ class Exact:
         --------
         >>> print(sf.hard_margin([0, 3], [-1, 1]).solve().exact().latex())
         \begin{aligned}
-        f(x) & = -1 + \frac{2 x_{1}}{3} \\
+        f(x) & = -1 + \frac{2}{3} x_{1} \\
         ...
         """
         import sympy
 
         def written(value: Any) -> str:
             if isinstance(value, tuple):
-                return listed(map(sympy.latex, value))
+                return listed(map(written, value))
             return written_out(value, sympy.latex)
 
         rows = []
@@ -87,7 +87,7 @@ class Exact:
             letter = self._letters[name][1] if name in self._letters else as_text(name)
             rows.append((r"f(x)" if name == "f" else letter, f"= {written(value)}"))
             if name == "beta0" and note:
-                ends = r" \text{ to } ".join(map(sympy.latex, self.beta0_interval))
+                ends = r" \text{ to } ".join(map(written, self.beta0_interval))
                 rows.append(("", rf"\quad \text{{any from }} {ends} \text{{ is optimal}}"))
             elif note:
                 rows.append(("", rf"\quad {as_text(note)}"))
@@ -118,7 +118,7 @@ class Exact:
 
 
 def written_out(expression: sympy.Expr, write: Any = str) -> str:
-    """Write a polynomial by rising degree, with its constant first, as β₀ is."""
+    """Write a number, or a polynomial by rising degree, with its constant first as β₀ is."""
     import sympy
 
     symbols = sorted(expression.free_symbols, key=lambda each: (len(each.name), each.name))
@@ -127,7 +127,12 @@ def written_out(expression: sympy.Expr, write: Any = str) -> str:
         powers = [int(sympy.degree(term, symbol)) for symbol in symbols]
         return sum(powers), [-power for power in powers]
 
-    first, *rest = sorted(sympy.Add.make_args(expression), key=rank)
-    signed = [(-1, "-") if each.could_extract_minus_sign() else (1, "+") for each in rest]
-    start = f"-{write(-first)}" if first.could_extract_minus_sign() else write(first)
-    return start + "".join(f" {s} {write(k * t)}" for t, (k, s) in zip(rest, signed, strict=True))
+    text = ""
+    for term in sorted(sympy.Add.make_args(expression), key=rank):
+        is_negative = term.could_extract_minus_sign()
+        size = -term if is_negative else term
+        number, monomial = size.as_independent(*symbols, as_Add=False)
+        is_product = write is not str and 1 not in (number, monomial) and number != 0
+        text += " - " if is_negative else " + "
+        text += f"{write(number)} {write(monomial)}" if is_product else write(size)
+    return text[1].strip("+") + text[3:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,15 @@ from svmforms.results.pickles import public_names
 from svmforms.results.scores import r_squared
 from svmforms.results.solution import Equivalents, Raw
 from svmforms.results.tables import shown_literally
+from svmforms.results.typesetting import (
+    NEW_ROW,
+    WIDTH,
+    as_text,
+    decimal,
+    paragraph,
+    rows_of,
+    spaced,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -234,7 +244,42 @@ class Fit:
         """Predict y for new rows."""
         raise NotImplementedError
 
+    def latex(self) -> str:
+        r"""Return the LaTeX of f and of the summary, for lecture notes, with no dollar signs.
+
+        Examples
+        --------
+        >>> print(sf.hard_margin([0, 4], [-1, 1]).solve().latex())
+        \begin{array}{l}
+        \text{Fit of hard}\_\text{margin} \\
+        ...
+        f(x) & = -1 + 0.5 \, x_{1}
+        ...
+        """
+        lines, f = self._lines(), vars(self).get("f")
+        blocks = [NEW_ROW.join(paragraph(self._heading()))]
+        if isinstance(f, Hyperplane):
+            names = [_as_a_symbol(name) for name in self.data.names]
+            blocks += [rows_of([("f(x)", f"= {_as_a_sum(self.beta0, f.beta, names)}")])]
+            del lines["beta"]
+            if self.beta0_interval[0] == self.beta0_interval[1]:
+                del lines["beta0"]
+        rows = [
+            f"{'' if k else as_text(label)} & {line}"
+            for label, text in lines.items()
+            for k, line in enumerate(paragraph(text, 0.7 * WIDTH))
+        ]
+        return spaced([*blocks, f"\\begin{{array}}{{ll}}\n{NEW_ROW.join(rows)}\n\\end{{array}}"])
+
     def __repr__(self) -> str:
+        body = "".join(f"\n  {label:<16} {text}" for label, text in self._lines().items())
+        return self._heading() + body
+
+    def _heading(self) -> str:
+        scale = ", on standardised data" if self.data.standardized else ""
+        return f"Fit of {title(self.name, self.parameters)}{scale}"
+
+    def _lines(self) -> dict[str, str]:
         lines = self._about_f() if hasattr(self, "f") else {}
         lines |= {"objective": f"{self.objective:.6g}", **self._verdict()}
         if self.scales:
@@ -251,9 +296,7 @@ class Fit:
             lines["note"] = "; ".join(filter(None, notes))
         if self.withheld:
             lines["withheld"] = self.withheld
-        scale = ", on standardised data" if self.data.standardized else ""
-        body = "".join(f"\n  {label:<16} {text}" for label, text in lines.items())
-        return f"Fit of {title(self.name, self.parameters)}{scale}{body}"
+        return lines
 
     def _about_f(self) -> dict[str, str]:
         lines = self._coefficients() | self._summary()
@@ -468,3 +511,17 @@ class RegressorFit(Fit):
 
 def _is_near(value: float, exact: float) -> bool:
     return abs(value - exact) <= NOTICEABLE * abs(exact) or abs(value) + abs(exact) < NOTICEABLE**2
+
+
+def _as_a_symbol(name: str) -> str:
+    """Write x1 as mathematics, and any other feature's name as the words that it is."""
+    if re.fullmatch(r"(x\d+(\^\d+)?\*?)+", name):
+        return re.sub(r"(\^?)(\d+)", lambda m: f"{m[1] or '_'}{{{m[2]}}}", name).replace("*", " ")
+    return " ".join(paragraph(name, WIDTH / 2))
+
+
+def _as_a_sum(beta0: float, beta: Vector, names: list[str]) -> str:
+    terms = [(beta0, ""), *((b, rf" \, {name}") for b, name in zip(beta, names, strict=True) if b)]
+    signed = [f"{'-' if c < 0 else '+'} {decimal(abs(c))}{name}" for c, name in terms]
+    text = " ".join(signed[: MOST_SHOWN + 1] + [r"+ \dots"] * (len(signed) > MOST_SHOWN + 1))
+    return text[0].strip("+") + text[2:]

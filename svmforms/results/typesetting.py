@@ -97,6 +97,21 @@ def rows_of(rows: Iterable[tuple[str, str]]) -> str:
     return for_pdflatex(fitted(f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"))
 
 
+def spaced(blocks: Iterable[str]) -> str:
+    """Make one formula of several blocks, with a blank row between them.
+
+    That row is nearly as wide as a slide, so formulas that are centred still start in one line.
+    """
+    body = f"{NEW_ROW}\\hspace{{29em}} \\\\[-1.5ex]\n".join(blocks)
+    return for_pdflatex(f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}")
+
+
+def decimal(value: float, digits: int = 6) -> str:
+    """Write a float, with a power of ten where Python has an e."""
+    text = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{value + 0.0:.{digits}g}")
+    return text.replace("inf", r"\infty")
+
+
 def listed(entries: Iterable[str]) -> str:
     """Write a vector's entries in brackets, unless it has only one."""
     entries = list(entries)
@@ -127,11 +142,9 @@ def _broken(formula: str, room: float) -> list[str]:
         return [formula]
     # \left and \right must be on one line.
     formula = re.sub(r"\\left(?![a-z])", r"\\Bigl", re.sub(r"\\right(?![a-z])", r"\\Bigr", formula))
-    places = [
-        (depth, place)
-        for depth, place in _places_to_break(formula)
-        if room / 4 < width(formula[:place]) <= room
-    ]
+    widths = ((depth, place, width(formula[:place])) for depth, place in _places_to_break(formula))
+    fitting = itertools.takewhile(lambda each: each[2] <= room, widths)
+    places = [(depth, place) for depth, place, used in fitting if used > room / 4]
     if not places:
         return [formula]
     _, place = min(places, key=lambda pair: (pair[0], -pair[1]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +14,12 @@ from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import describe
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, IN_WORDS, MULTICLASSIFIER, REGRESSOR
 from svmforms.inputs.wording import and_joined
+from svmforms.reading.notation.steps import Table, Verbatim
 from svmforms.results.detector import DetectorFit
 from svmforms.results.fit import ClassifierFit, Fit
 from svmforms.results.joint import JointFit
 from svmforms.results.tables import Tabulated, narrow_parts, shown_literally
+from svmforms.results.typesetting import as_text, decimal, spaced
 from svmforms.solving.backend import Backend
 from svmforms.studies.common_scale import common_scale
 from svmforms.studies.sameness import group_alike
@@ -54,6 +57,32 @@ class Comparison(Tabulated):
     fits: tuple[Fit | None, ...]
     same_classifier: bool
     notes: tuple[str, ...]
+
+    def latex(self) -> str:
+        r"""Return the LaTeX of the table and its notes, for lecture notes, with no dollar signs.
+
+        Columns that do not fit the page go into further tables, one under another.
+
+        Examples
+        --------
+        >>> X, y = [0, 4], [-1, 1]
+        >>> print(sf.compare(sf.max_margin(X, y), sf.hard_margin(X, y)).latex())
+        \begin{array}{l}
+        \begin{array}{l|r...}
+        ...
+        """
+
+        def cell(text: str) -> str:
+            is_number = re.fullmatch(r"-?(inf|[\d.]+(e[-+]\d+)?)", text)
+            return decimal(float(text)) if is_number else as_text(text)
+
+        text = self._as_text().drop(columns=["parameter", "gap"])
+        text.insert(0, "group", text.pop("group"))
+        rows = [["", *map(as_text, text.columns)]]
+        rows += [[as_text(name), *map(cell, row)] for name, *row in text.itertuples()]
+        given = [f"{name} has {each}." for name, each in self.table["parameter"].items() if each]
+        parts = [*Table(rows).narrowed(), *map(Verbatim, [*given, *self.notes])]
+        return spaced(part.latex() for part in parts)
 
     def _parts(self) -> list[pd.DataFrame]:
         """Put the verdict beside the name, and the coefficients below if they do not fit."""

@@ -16,7 +16,6 @@ from svmforms.bases import monomials
 from svmforms.builder.by_hand.letters import Letters, letters_of
 from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition
-from svmforms.builder.renaming import letters_in
 from svmforms.builder.run import Run, Task
 from svmforms.errors import InputError, SVMFormsError, TooLargeError, WithheldError
 from svmforms.inputs.dataset import Dataset
@@ -24,7 +23,7 @@ from svmforms.inputs.parameters import title
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR
 from svmforms.reading.affine import Unreadable, require
 from svmforms.reading.form import Reading
-from svmforms.reading.notation.symbols import symbol
+from svmforms.reading.notation.symbols import CUSTOMARY, letters_in, symbol
 from svmforms.results.exact import Exact
 from svmforms.results.fit import Fit
 from svmforms.solving.exact.optimum import Optimum, optimum_of
@@ -138,7 +137,7 @@ def _stated(definition: Definition, task: Task, run: Run, added: int, reading: R
         reduction = reduction_of(reading)
     except Unreadable as error:
         raise Unreadable(f"{error}. {WHICH_HAVE_ONE}") from None
-    renamed = letters_in(definition)
+    renamed = letters_in(reading.problem)
     parameters = [renamed.get(name, name) for name in task.parameters]
     problem = rational_problem(reading, reduction, kernel and kernel.function)
     return Stated(problem, letters_of(reduction, renamed, parameters))
@@ -203,7 +202,7 @@ def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
     features = [math.prod(map(pow, columns, each)) for each in problem.powers]
     signs = y if kind == CLASSIFIER else [Fraction(1)] * len(y)
     alpha = [signs[i] * value_at(problem.dual_coef(i), values) for i in points]
-    roles = "beta0", "beta", "alpha", "epsilon"
+    names = {role: letters.wanted[role] for role in ("beta0", "beta", "alpha", "epsilon")}
     return Exact(
         f=beta0 + sympy.Add(*(b * feature for b, feature in zip(beta, features, strict=True))),
         beta0=beta0,
@@ -219,9 +218,7 @@ def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
         is_beta_unique=optimum.is_beta_unique,
         is_margin_unique=optimum.rho_range[0] == optimum.rho_range[1],
         _title=title(fit.name, fit.parameters),
-        _letters={
-            role: (letters.wanted[role], symbol(letters.wanted[role]).text) for role in roles
-        },
+        _letters={k: (name, symbol(CUSTOMARY.get(name, name)).text) for k, name in names.items()},
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from fractions import Fraction
 
-from svmforms.builder.by_hand.board import SLOPE, Board, joined, total, written
+from svmforms.builder.by_hand.board import SLOPE, Board, total, written
 from svmforms.inputs.targets import DETECTOR
 from svmforms.reading.notation.steps import Formulas, Part, Table
 from svmforms.reading.notation.symbols import symbol
@@ -17,6 +17,9 @@ Rows = list[tuple[str, str]]
 
 #: With more points than this, a kernel's double sum is left as a formula.
 MOST_WRITTEN_OUT = 6
+
+#: An objective with more characters of LaTeX than this has a row for each square.
+LONGEST_ROW = 1500
 
 
 def the_data(board: Board) -> Parts:
@@ -52,20 +55,25 @@ def the_primal(board: Board, is_derived: bool) -> Parts:
         names = [board.name(key) for key in problem.slopes]
         penalty = [(q / 2, _squared(name)) for q, name in zip(problem.q, names, strict=True)]
         penalty += [(board.lasso(j), f"|{name}|") for j, name in enumerate(names)]
-    linear = {key: c for key, c in problem.cost.items() if key[0] != SIZE}
+    linear, losses = {key: c for key, c in problem.cost.items() if key[0] != SIZE}, []
+    for run in board.runs:
+        if len({linear.get((SLACK, k)) for k in run}) == 1:
+            costs = [linear.pop((SLACK, k), Fraction(0)) for k in run]
+            losses += [(costs[0], rf"\sum_i {board.of_row('e', run[0], 'i')}")]
     rows = [
-        rf"{row_of(board, k, _f_at(board, k), with_slack=True)} \qquad [{board.name((ALPHA, k))}]"
+        (board.name((ALPHA, k)), row_of(board, k, _f_at(board, k), with_slack=True))
         for k in range(len(problem.sign))
     ]
     rows += [
-        rf"{board.of_row('e', run[0], 'i')} \ge 0 \qquad [{board.of_row('mu', run[0], 'i')}]"
+        (board.of_row("mu", run[0], "i"), rf"{board.of_row('e', run[0], 'i')} \ge 0")
         for run in board.runs
         if board.bound(run[0]) is not None
     ]
-    rows += [rf"{board.constraint(key)} \qquad [{board.name(key)}]" for key in board.constraints]
-    objective = total(penalty + board.terms(linear))
-    words += ["Each constraint has its multiplier beside it:"]
-    return [" ".join(words), _program("minimize", objective, rows)]
+    rows += [(board.name(key), board.constraint(key)) for key in board.constraints]
+    lines = [rf"({multiplier}) \quad {row}" for multiplier, row in rows]
+    objective = total(penalty + board.terms(linear) + losses)
+    words += ["Each constraint has its multiplier before it:"]
+    return [" ".join(words), _program("minimize", [objective], lines)]
 
 
 def row_of(board: Board, k: int, f: Linear | str, with_slack: bool = False) -> str:
@@ -75,7 +83,7 @@ def row_of(board: Board, k: int, f: Linear | str, with_slack: bool = False) -> s
     right = combined((1, board.problem.target(k)), (-has_slack, {(SLACK, k): 1}))
     if sign < 0 and with_slack and not board.is_tube:
         is_one_term = isinstance(f, str) or list(f.values()) == [1]
-        return (f"-{text}" if is_one_term else f"-({text})") + rf" \ge {board.linear(right)}"
+        return ("{-}" + (text if is_one_term else f"({text})")) + rf" \ge {board.linear(right)}"
     relation = "=" if not with_slack else r"\ge" if sign > 0 else r"\le"
     return f"{text} {relation} {board.linear(combined((sign, right)))}"
 
@@ -115,14 +123,14 @@ def _how_it_is_the_stated_problem(board: Board, is_derived: bool) -> list[str]:
             * (abs(factor) != 1)
         ]
     if board.bound(0) is not None:
-        slacks = joined([f"${board.of_row('e', run[0], 'i')}$" for run in board.runs])
-        words += [f"What a point falls short by is its slack, in {slacks}."]
+        slacks = " or ".join([f"${board.of_row('e', run[0], 'i')}$" for run in board.runs])
+        words += [f"A point's slack, {slacks}, is how far it falls short."]
     return words
 
 
 def the_dual(board: Board) -> Parts:
     """Write the dual with its numbers."""
-    problem, rows = board.problem, []
+    problem, rows, squares = board.problem, [], []
     objective = board.terms(linear_part_of_the_dual(board))
     if problem.kernel:
         objective += [(Fraction(-1, 2), _double_sum(board))]
@@ -130,7 +138,7 @@ def the_dual(board: Board) -> Parts:
         pull, w = board.linear(board.pull(key)), written(board.lasso(key[1]))
         if q:
             inside = f"({pull})" if w == "0" else rf"\max(0, |{pull}| - {w})"
-            objective += [(-1 / (2 * q), f"{inside}^2")] if board.pull(key) else []
+            squares += [(-1 / (2 * q), f"{inside}^2")] if board.pull(key) else []
         else:
             rows += [f"{pull} = 0" if w == "0" else rf"|{pull}| \le {w}"]
     rows += [board.relation(board.balance(key)) for key in board.levels]
@@ -143,7 +151,10 @@ def the_dual(board: Board) -> Parts:
             rows += [rf"0 \le {alpha} \le {most}" if most else rf"{alpha} \ge 0"]
     rows += [rf"{board.name(key)} \ge 0" for key in _inequalities(board)]
     words = "The least value of the Lagrangian, as a function of the multipliers, gives the dual:"
-    return [words, _program("maximize", total(objective), rows)]
+    lines = [total(objective + squares)]
+    if len(lines[0]) > LONGEST_ROW:  # A page can end between two rows only.
+        lines = [total(objective), *(f"{{}} {total([s])}" for s in squares)]
+    return [words, _program("maximize", lines, rows)]
 
 
 def linear_part_of_the_dual(board: Board) -> Linear:
@@ -187,7 +198,9 @@ def the_conditions(board: Board) -> Parts:
     primal += [board.constraint(key) for key in board.constraints]
     for key in _inequalities(board):
         dual += [rf"{board.name(key)} \ge 0"]
-        slackness += [f"{board.name(key)} ({board.linear(problem.rows[key])}) = 0"]
+        room = board.linear(problem.rows[key])
+        room = room if list(problem.rows[key].values()) == [1] else f"({room})"
+        slackness += [f"{board.name(key)} {room} = 0"]
     if board.has_lasso:
         s, beta = board.letter(SLOPE, "j"), board.letter("beta", "j")
         notes += [
@@ -257,8 +270,8 @@ def _squared(name: str) -> str:
     return f"({name})^2" if "^" in name else f"{name}^2"
 
 
-def _program(sense: str, objective: str, constraints: list[str]) -> Formulas:
-    return Formulas([*captioned(sense, [objective]), *captioned("subject to", constraints)])
+def _program(sense: str, objective: list[str], constraints: list[str]) -> Formulas:
+    return Formulas([*captioned(sense, objective), *captioned("subject to", constraints)])
 
 
 def captioned(caption: str, lines: list[str]) -> Rows:

@@ -55,7 +55,7 @@ class Worked:
         --------
         >>> print(sf.hard_margin([0, 2], [-1, 1]).worked().latex())
         \begin{array}{l}
-        \textbf{1. The problem} \\[1ex]
+        \textbf{1. The problem} \\
         ...
         """
         return "\n\\]\n\\[\n".join(step.latex() for step in self.steps)
@@ -146,7 +146,7 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
     import sympy
 
     def tex(value: sympy.Expr) -> str:
-        return str(sympy.latex(value)).replace(r"\frac", r"\tfrac")
+        return written_out(value, sympy.latex).replace(r"\frac", r"\tfrac")
 
     problem, parts = board.problem, []
     beta0, beta, alpha = (board.letter(role) for role in ("beta0", "beta", "alpha"))
@@ -164,7 +164,7 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
         parts += [f"Put the numbers into $f(x) = {beta0} + {weighted}$, and multiply out."]
 
     weights = board.dual_coef("").strip("()") if board.is_tube else alpha
-    lines = {"function": f"f(x) = {written_out(exact.f, tex)}"}
+    lines = {"function": f"f(x) = {tex(exact.f)}"}
     lines["intercept"] = f"{beta0} = {tex(exact.beta0)}"
     if exact.beta is not None:
         lines["coefficients"] = f"{beta} = {listed(map(tex, exact.beta))}"
@@ -177,7 +177,7 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
         lines["margin"] = f"{tex(exact.margin * length)} / {norm} = {tex(exact.margin)}"
     if exact.epsilon is not None:
         lines["tube"] = rf"|y - f(x)| \le {tex(exact.epsilon)}"
-    lines["objective"] = rf"{tex(exact.objective)} \text{{ in the stated problem}}"
+    lines["objective"] = rf"{tex(exact.objective)}\text{{, in the stated problem}}"
     rows = [(rf"\text{{{caption}}}", line) for caption, line in lines.items()]
 
     words = [f"The support vectors are {points(exact.support)}."] if len(exact.support) > 1 else []

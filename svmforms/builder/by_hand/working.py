@@ -175,7 +175,7 @@ class Working:
                 if key in self.known
                 else "is tight"
             )
-            parts += [f"The constraint of ${board.name(key)}$ {state}."]
+            parts += [f"The constraint with the multiplier ${board.name(key)}$ {state}."]
         signs = [
             f"${board.name(key)} {'>' if value > 0 else '<' if value < 0 else '='} 0$"
             for key in board.problem.slopes
@@ -286,7 +286,7 @@ class Working:
         for key in board.constraints:
             room = value_at(problem.rows[key], values)
             state = f"with ${written(room)}$ to spare" if room else "exactly"
-            parts += [f"The constraint of ${board.name(key)}$ is met {state}."]
+            parts += [f"The constraint with the multiplier ${board.name(key)}$ is met {state}."]
 
         greatest = value_at(linear_part_of_the_dual(board), values)
         for key, q in zip(problem.slopes, problem.q, strict=True):
@@ -296,7 +296,7 @@ class Working:
             *parts,
             "Each point lies where it was guessed to be, and each multiplier is within its bounds. "
             "So every KKT condition holds, and the answer is optimal. As a last check, the "
-            f"primal's objective is ${written(least)}$, and the dual's is ${written(greatest)}$ too.",
+            f"primal's objective is ${written(least)}$, and the dual's is ${written(greatest)}$.",
         ]
 
 

@@ -12,13 +12,15 @@ import numpy as np
 from svmforms.builder.duals.definition import DualFunction
 from svmforms.builder.duals.origin import Origin
 from svmforms.builder.rebuilding import Recipe
+from svmforms.builder.renaming import in_words
 from svmforms.builder.run import Run, Task
 from svmforms.builder.showing import as_typed, heading
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.reading.duality.steps import steps_of
 from svmforms.reading.form import Reading
 from svmforms.reading.notation import Display, Sheet, sheet_latex
-from svmforms.reading.notation.steps import Block, Step, Words
+from svmforms.reading.notation.steps import Block, Note, Step
+from svmforms.reading.notation.symbols import letters_in
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +36,7 @@ class Derivation:
     def steps(self) -> tuple[Step, ...]:
         """Each step, which can be shown by itself, as on a slide. The last has any notes."""
         *steps, (title, end) = self._display.versions.items()
-        notes = [Words(self._display.why)] if self._display.why else []
+        notes = [Note(self._display.why)] if self._display.why else []
         last = Step(title, (Block(end), *notes))
         return (*(Step(caption, (Block(block),)) for caption, block in steps), last)
 
@@ -74,8 +76,9 @@ def derivation_of(origin: Origin, primal: Run, task: Task) -> Derivation:
     recipe = Recipe(origin.definition.function, origin.run, steps)
     sections, end, notes = as_typed(recipe, task, primal, sheet_latex)
     reading = origin.reading(primal.problem, task.data.X, task.data.y, task.arguments)
+    notes = [in_words(note, letters_in(primal.problem)) for note in notes]
     why = " ".join([*notes, *_on_the_scale_of_alpha(reading)]) or None
-    title = f"The dual of {heading(task)}"
+    title = f"The dual of {heading(task, primal)}"
     return Derivation(Display(title, sections | {"The dual problem": end}, why))
 
 

@@ -18,6 +18,7 @@ from svmforms.reading.comparisons import are_close, common_value
 from svmforms.reading.duality.linear import Linear, diagonal_of
 from svmforms.reading.duality.statement import Group, Statement
 from svmforms.reading.duality.table import AT_LEAST
+from svmforms.reading.notation.symbols import letters_in, with_letters
 
 NAMES = {
     "norm1": "the 1-norm of {}, which looks at each feature by itself",
@@ -87,7 +88,8 @@ def on_other_features(statement: Statement, X: Matrix) -> cp.Problem:
         else:
             symbols[group.value] = group.term_of(rows)
     objective = cp.sum(written(statement.objective.times(statement.outline.sense)))
-    return cp.Problem(type(problem.objective)(objective), constraints)
+    again = cp.Problem(type(problem.objective)(objective), constraints)
+    return with_letters(again, letters_in(problem))
 
 
 def _product(block: sp.csr_array, vector: cp.Expression) -> cp.Expression:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import cvxpy as cp
@@ -28,7 +28,7 @@ from svmforms.reading.duality.table import (
     table_of,
 )
 from svmforms.reading.form import Reading
-from svmforms.reading.notation.symbols import symbol
+from svmforms.reading.notation.symbols import letters_in, symbol
 from svmforms.reading.outline import Outline, Rows
 from svmforms.reading.primal import Primal
 
@@ -101,13 +101,13 @@ class Statement:
 class Names:
     """Hands out names, no two of which look alike when they are typeset."""
 
-    def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = {symbol(name).text for name in taken}
+    def __init__(self, taken: Iterable[str], letters: Mapping[str, str]) -> None:
+        self._taken, self._letters = {symbol(name).text for name in taken}, letters
 
     def first_free(self, *wanted: str) -> str:
         """Return one of these names, or else the first with a number."""
         numbered = (f"{wanted[0]}{count}" for count in itertools.count(2))
-        every = itertools.chain(wanted, numbered)
+        every = (self._letters.get(each, each) for each in itertools.chain(wanted, numbered))
         name = next(each for each in every if symbol(each).text not in self._taken)
         self._taken.add(symbol(name).text)
         return name
@@ -132,7 +132,9 @@ def statement_of(
     kept = [
         v for v, place in zip(outline.variables, outline.places, strict=True) if place != slopes
     ]
-    names = Names([*parameters, *filter(None, typed), *(each.name() for each in kept)])
+    letters = letters_in(reading.problem)
+    given = [letters.get(name, name) for name in parameters]
+    names = Names([*given, *filter(None, typed), *(each.name() for each in kept)], letters)
     columns = {
         name or _new_name(names, reading, table, vector, slopes): vector
         for name, vector in zip(typed, vectors, strict=True)

@@ -14,9 +14,9 @@ from svmforms.results.typesetting import (
     NEW_ROW,
     WIDTH,
     fitted,
-    for_pdflatex,
     paragraph,
     rows_of,
+    spaced,
     width,
 )
 
@@ -47,12 +47,16 @@ class Words:
         return re.sub(r"\$([^$]*)\$", lambda found: _plain(found[1]).strip(), self.words)
 
 
-class Verbatim(Words):
-    """The user's words, which stay words."""
+class Note(Words):
+    """Our own sentences, with any mathematics in Unicode."""
 
     def latex(self) -> str:
         """Return lines that fit the page."""
         return NEW_ROW.join(paragraph(self.words))
+
+
+class Verbatim(Note):
+    """The user's words, which stay words."""
 
     def markdown(self) -> str:
         """Return Markdown."""
@@ -110,7 +114,7 @@ class Table(Formulas):
     def latex(self) -> str:
         """Return an array."""
         head, *body = (" & ".join(row) for row in self.rows)
-        columns = "c|" + "r" * (len(self.rows[0]) - 1)
+        columns = "l|" + "r" * (len(self.rows[0]) - 1)
         lines = f"{head}{NEW_ROW}\\hline\n" + " \\\\[2pt]\n".join(body)
         return f"\\begin{{array}}{{{columns}}}\n{lines}\n\\end{{array}}"
 
@@ -153,13 +157,12 @@ class Step:
         --------
         >>> print(sf.hard_margin([0, 2], [-1, 1]).lagrangian().steps[1].latex())
         \begin{array}{l}
-        \textbf{The Lagrangian} \\[1ex]
+        \textbf{The Lagrangian} \\
         ...
         """
         title = NEW_ROW.join(paragraph(self.title, 0.85 * WIDTH))
-        parts = [for_pdflatex(title).replace(r"\text{", r"\textbf{")]
-        parts += [for_pdflatex(part.latex()) for part in self._parts]
-        return "\\begin{array}{l}\n" + " \\\\[1ex]\n".join(parts) + "\n\\end{array}"
+        bold = title.replace(r"\text{", r"\textbf{")
+        return spaced([bold, *(part.latex() for part in self._parts)])
 
     def __repr__(self) -> str:
         text = "\n\n".join([self.title, *(part.text() for part in self._parts)])
@@ -175,10 +178,11 @@ class Step:
 def paged(title: str, parts: Sequence[Part | str]) -> list[Step]:
     """Make a step of these parts, or several if they would overrun a page. Text is `Words`."""
     pages: list[list[Part]] = [[]]
+    heights: dict[int, int] = {}
     for part in parts:
         for piece in _pieces(Words(part) if isinstance(part, str) else part):
-            page = pages[-1]
-            if page and sum(map(_height, [*page, piece])) > MOST_LINES:
+            page, heights[id(piece)] = pages[-1], _height(piece)
+            if page and sum(heights[id(each)] for each in (*page, piece)) > MOST_LINES:
                 is_lead_in = len(page) > 1 and page[-1].text().endswith(":")
                 pages.append([page.pop()] if is_lead_in else [])
             pages[-1].append(piece)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+import cvxpy as cp
 import numpy as np
 
 from svmforms.reading.notation.builds import Build
@@ -110,3 +111,15 @@ class Glossary:
     def is_free(self, name: str) -> bool:
         """Say whether nothing has this name's symbol yet."""
         return symbol(name).text not in self._taken
+
+
+def letters_in(problem: cp.Problem) -> Mapping[str, str]:
+    """Return the names that `Formulation.rename` has given, by the ones that they replace."""
+    return next((vars(v)["letters"] for v in problem.variables() if "letters" in vars(v)), {})
+
+
+def with_letters(problem: cp.Problem, letters: Mapping[str, str]) -> cp.Problem:
+    """Leave such a table on a problem's variables, where every copy and every edit keeps it."""
+    for variable in problem.variables() if letters else ():
+        vars(variable)["letters"] = dict(letters)
+    return problem

@@ -8,6 +8,7 @@ answer. Where there are many optima, the fit also says which of them to report.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -31,7 +32,7 @@ from svmforms.solving.exact.polyhedron import (
 from svmforms.solving.exact.problem import ALPHA, BETA0, MU, RHO, SIZE, SLACK, RationalProblem
 
 #: A row is tried as tight if its room is this share of its terms, and then the next share.
-TIGHT = (1e-14, 1e-12, 1e-10, 1e-8, 1e-6)
+TIGHT = (1e-15, 1e-14, 1e-12, 1e-10, 1e-8, 1e-6)
 
 #: A float of the fit's stands for a fraction that is this close, beside the others of its kind.
 SAME_CHOICE = 1e-12
@@ -140,7 +141,10 @@ def _multipliers(tight: list[Key], floats: dict[Key, float]) -> Linear:
 
 
 def _settle(optima: Polyhedron, function: Linear, floats: dict[Key, float]) -> tuple[End, End]:
-    """Fix a function at the fit's value if that is a plain one, or else at its range's middle."""
+    """Fix a function at the fit's value if that is a plain one, or else at its range's middle.
+
+    For a coefficient, which no convention settles, a simple fraction stands in for the middle.
+    """
     low, high = optima.range_of(function)
     if low < high:
         fitted = sum(float(c) * floats[key] for key, c in function.items())
@@ -149,7 +153,11 @@ def _settle(optima: Polyhedron, function: Linear, floats: dict[Key, float]) -> t
         noise = SAME_CHOICE * max(abs(fitted), *(abs(float(end)) for end in ends), 0.0)
         plain = [middle, *ends, simple_fraction(fitted, noise)]
         near = (v for v in plain if v is not None and abs(v - fitted) <= noise and low <= v <= high)
-        optima.fix(function, next(near, middle))
+        tidy = (middle.limit_denominator(2**k) for k in itertools.count())
+        other = (
+            middle if function.keys() & {BETA0, RHO} else next(v for v in tidy if low <= v <= high)
+        )
+        optima.fix(function, next(near, other))
     return low, high
 
 
