@@ -81,8 +81,8 @@ class Comparison(Tabulated):
         rows = [["", *map(as_text, text.columns)]]
         rows += [[as_text(name), *map(cell, row)] for name, *row in text.itertuples()]
         given = [f"{name} has {each}." for name, each in self.table["parameter"].items() if each]
-        parts = [*Table(rows).narrowed(), *map(Verbatim, [*given, *self.notes])]
-        return spaced(part.latex() for part in parts)
+        notes = [Verbatim(note).latex() for note in (*given, *self.notes)]
+        return spaced([*(table.latex() for table in Table(rows).narrowed()), *notes])
 
     def _parts(self) -> list[pd.DataFrame]:
         """Put the verdict beside the name, and the coefficients below if they do not fit."""

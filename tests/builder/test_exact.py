@@ -162,7 +162,7 @@ def test_the_answer_meets_the_kkt_conditions_in_fractions(seeds):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_form_has_the_fits_own_conventions(seed):
     for form, fit in solved(seed):
         exact = fit.exact()

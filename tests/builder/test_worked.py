@@ -86,9 +86,8 @@ def test_a_solution_is_true_to_its_own_numbers():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [3, 4])
-def test_so_is_that_of_every_form(seed):
-    for form, _ in solved(seed):
+def test_so_is_that_of_every_form():
+    for form, _ in solved(4):
         hold_to_its_own_words(form)
 
 

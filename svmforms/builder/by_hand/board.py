@@ -41,11 +41,10 @@ def written(value: End | int) -> str:
 
 def total(terms: Iterable[tuple[Fraction | int, str]]) -> str:
     """Write the sum of these multiples. A term with no letters is a number."""
-    signed = [
-        ("- " if c < 0 else "+ ") + (term if abs(c) == 1 and term else f"{written(abs(c))} {term}")
-        for c, term in terms
-        if c
-    ]
+    signed = []
+    for c, term in terms:
+        size = "" if abs(c) == 1 and term else written(Fraction(c if c > 0 else -c)) + " "
+        signed += [("- " if c < 0 else "+ ") + size + term] if c else []
     text = " ".join(each.rstrip() for each in signed) or "+ 0"
     return text[0].strip("+") + text[2:]
 

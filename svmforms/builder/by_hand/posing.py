@@ -104,8 +104,13 @@ def _how_it_is_the_stated_problem(board: Board, is_derived: bool) -> list[str]:
             "multiple of the multipliers of this hard margin, so solve that."
         ]
     if problem.is_dual:
-        scale = "" if (constant, factor) == (0, 1) else ", but for the scale of its objective"
-        return [f"The stated problem is the dual of the one below{scale}."]
+        is_same = (constant, factor) == (0, 1) and not board.letters.multiples
+        words = [
+            f"The stated problem is the dual of the one below{'' if is_same else ', rescaled'}."
+        ]
+        if RHO in board.levels and not board.is_tube:
+            words += [f"Its limit on the total of ${board.letter('alpha')}$ is met exactly."]
+        return words
     if problem.squared_radius:
         words += [
             "A multiple of $f$ has the same boundary. So put the margins at $f = 1$ and $f = -1$, "
@@ -118,9 +123,7 @@ def _how_it_is_the_stated_problem(board: Board, is_derived: bool) -> list[str]:
         whose = "That primal's" if is_derived else "The stated"
         words += [
             f"{whose} objective is ${written(factor)}$ times the one below{shift}, so the two have "
-            "the same answer."
-            + f" Its multipliers are ${written(abs(factor))}$ times these."
-            * (abs(factor) != 1)
+            "the same answer. Only the scale of the multipliers can differ."
         ]
     if board.bound(0) is not None:
         slacks = " or ".join([f"${board.of_row('e', run[0], 'i')}$" for run in board.runs])
@@ -175,7 +178,7 @@ def _double_sum(board: Board) -> str:
 
 def the_conditions(board: Board) -> Parts:
     """Write the KKT conditions as formulas."""
-    problem, notes = board.problem, []
+    problem, notes = board.problem, list[str]()
     stationarity = _stationarity_in_beta(board)
     for key in board.levels:
         is_signed = key == BETA0

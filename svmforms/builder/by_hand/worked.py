@@ -63,6 +63,9 @@ class Worked:
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self.steps))
 
+    def _repr_latex_(self) -> str:
+        return "\n".join(step._repr_latex_() for step in self.steps)
+
     def _repr_markdown_(self) -> str:
         return "\n\n".join(step._repr_markdown_() for step in self.steps)
 
@@ -85,8 +88,12 @@ def worked_solution(fit: Fit, display: Display, is_derived: bool) -> Worked:
     (problem, letters), optimum, exact = fit.prover.proved(fit)
     board = _with_the_least_slack(Board(problem, optimum.values, letters), fit.name)
     working = Working(board)
-    stated = [Verbatim(display.heading), Block(display.versions["As solved"]), *_coding(fit)]
-    sections = {
+    stated: posing.Parts = [
+        Verbatim(display.heading),
+        Block(display.versions["As solved"]),
+        *_coding(fit),
+    ]
+    sections: dict[str, posing.Parts] = {
         "The problem": [*stated, *posing.the_data(board)],
         "The primal, with the numbers put in": posing.the_primal(board, is_derived),
         "The dual, with the numbers put in": posing.the_dual(board),
@@ -183,7 +190,7 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
     words = [f"The support vectors are {points(exact.support)}."] if len(exact.support) > 1 else []
     if not length:
         words += [f"Since ${beta} = 0$, $f$ is a constant, and every point gets one prediction."]
-    elif exact.margin:
+    elif exact.margin and edge:
         words += [
             "The boundary is where $f(x) = 0$. The margin is the distance from it to either edge "
             f"of the band{', in the space of the features' * bool(problem.kernel)}, so that is "

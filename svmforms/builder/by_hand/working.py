@@ -21,7 +21,7 @@ from svmforms.builder.by_hand.posing import (
     upper_bound,
 )
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR
-from svmforms.reading.notation.steps import Formulas, Table
+from svmforms.reading.notation.steps import Formulas, Part, Table
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, Polyhedron, combined, value_at
 from svmforms.solving.exact.problem import ALPHA, SLACK
 
@@ -49,7 +49,7 @@ class Working:
     @cached_property
     def known(self) -> dict[Key, Linear]:
         """What complementary slackness settles."""
-        board, known = self.board, {}
+        board, known = self.board, dict[Key, Linear]()
         for key in board.constraints:
             if value_at(board.problem.rows[key], board.values):
                 known[key] = {}
@@ -187,7 +187,16 @@ class Working:
 
     def the_equations(self) -> Parts:
         """List the equations."""
-        parts: Parts = []
+        board, parts = self.board, list[Part | str]()
+        tight = [board.problem.rows[key] for key in board.constraints if key not in self.known]
+        slacks = {
+            (SLACK, k): self.shortfall(k)
+            for k in range(len(board.problem.sign))
+            if board.side(k) > 0 and any((SLACK, k) in row for row in tight)
+        }
+        if slacks:
+            parts += ["A tight constraint has these slacks in it, and any others are 0:"]
+            parts += [self._values(slacks)]
         for words, found in (
             ("The constraints that are just met give:", self.tight),
             ("Stationarity gives, with the known multipliers put in:", self.stationary),
@@ -204,13 +213,13 @@ class Working:
         is_plane_fixed = all(first.basic.get(key, {key: 1}).keys() <= {ONE} for key in plane)
         if tight and is_plane_fixed and not problem.kernel:
             given = {key: first.basic[key] for key in plane}
-            parts += ["The first set of equations alone gives:", self._values(given)]
-            parts += self._put_in("Put those into the second set:", self.stationary, given)
+            parts += ["The constraints alone give:", self._values(given)]
+            parts += self._put_in("Put those into stationarity:", self.stationary, given)
             left = [key for key in left if key not in given]
         elif all(problem.q) and not problem.kernel:
             solved = Polyhedron(optimum, stationary).basic
             given = {key: _for(key, self.stationary) for key in problem.slopes if key in solved}
-            words = f"Put ${board.letter('beta')}$ from the second set into the first:"
+            words = f"Put ${board.letter('beta')}$ from stationarity into the constraints:"
             parts += self._put_in(words, self.tight, given)
 
         both = Polyhedron(optimum, tight + stationary)
@@ -251,7 +260,7 @@ class Working:
             free = []
         take = "So:" if is_forced else "Any such choice is optimal. Take this one:"
         chosen = {key: {ONE: optimum[key]} for key in free + dependent}
-        return parts + ([take, self._values(chosen)] if chosen else [])
+        return [*parts, take, self._values(chosen)] if chosen else parts
 
     def _put_in(
         self, words: str, equations: list[tuple[str, str, Linear]], given: dict[Key, Linear]

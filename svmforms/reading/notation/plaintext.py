@@ -64,8 +64,8 @@ def _convert(token: str, tokens: Iterator[str]) -> str:
     if command == "bar":
         return argument() + MACRON
     if command == "sqrt":
-        inside = argument()
-        return f"√{inside}" if inside.isdigit() else f"√({inside})"
+        under = argument()
+        return f"√{under}" if under.isdigit() else f"√({under})"
     return argument() if command in WRAPPERS else SYMBOLS.get(command, command)
 
 

@@ -154,9 +154,8 @@ def _settle(optima: Polyhedron, function: Linear, floats: dict[Key, float]) -> t
         plain = [middle, *ends, simple_fraction(fitted, noise)]
         near = (v for v in plain if v is not None and abs(v - fitted) <= noise and low <= v <= high)
         tidy = (middle.limit_denominator(2**k) for k in itertools.count())
-        other = (
-            middle if function.keys() & {BETA0, RHO} else next(v for v in tidy if low <= v <= high)
-        )
+        simple = next(v for v in tidy if low <= v <= high)
+        other = middle if function.keys() & {BETA0, RHO} else simple
         optima.fix(function, next(near, other))
     return low, high
 
