@@ -13,7 +13,7 @@ coordinate with no curvature. It changes by one kink at a time, as in the simple
 - If a kink's leaving frees a direction with no curvature, θ jumps along it to the next kink. Every
   change of a lasso's β is such a jump.
 
-Each basis is solved afresh, so errors do not add up. A *line* here is an array of two rows, a and
+Each basis is solved from the data, so errors do not add up. A *line* here is an array of two rows, a and
 b, that stands for a + tb.
 """
 
@@ -46,6 +46,9 @@ ZERO = 1e-11
 
 #: A KKT condition that fails by this share of its terms shows that the path has been lost.
 LOST = 1e-8
+
+#: A QR factorisation of so few rows is as quickly done afresh as updated.
+FEW_ROWS = 8
 
 #: The most changes of basis at one breakpoint, for each kink.
 MOST_PIVOTS = 50
@@ -169,42 +172,57 @@ class Basis:
 
     def __init__(self, program: HingeProgram, side: Indices) -> None:
         m, q = len(program.h), program.q
-        self.q, (self.on,) = q, np.nonzero(side[:m] == 0)
-        self.M = program.A[self.on]
+        self.A, self.q, (on,) = program.A, q, np.nonzero(side[:m] == 0)
         self.flat = np.flatnonzero((side[m:] != 0) & (q == 0))
         curved = np.flatnonzero((side[m:] != 0) & (q > 0))
         self.curved = curved[q[curved].argsort()]  # QR keeps most digits with the largest first.
-        self.root = np.sqrt(q[self.curved])
-        flat, scaled = self.M[:, self.flat], self.M[:, self.curved] / self.root
+        self.root, flat = np.sqrt(q[self.curved]), self.A[on][:, self.flat]
         order = scipy.linalg.lu(flat, p_indices=True, check_finite=False)[0].argsort()
-        self.pivots, self.rest = np.split(order, [len(self.flat)])
-        self.inverse, self.scaled_pivots = np.linalg.inv(flat[self.pivots]), scaled[self.pivots]
-        self.multiples = flat[self.rest] @ self.inverse
-        left = scaled[self.rest] - self.multiples @ self.scaled_pivots
-        if len(left) > len(curved):
-            raise np.linalg.LinAlgError("The rows on the margin are not independent.")
-        self.Q, R = scipy.linalg.qr(left.T, overwrite_a=True, mode="economic", check_finite=False)
-        self.R_inverse = lapack.dtrtri(R)[0] if R.size else R
+        #: The rows of M, with the pivots first.
+        self.on, pivots = on[order], on[order[: len(self.flat)]]
+        self.inverse = np.linalg.inv(self.A[pivots][:, self.flat])
+        self.scaled_pivots = self.A[pivots][:, self.curved] / self.root
+        left = self._eliminated(self.on[len(pivots) :])
+        self.Q, self.R = np.linalg.qr(left.T)
+
+    def update(self, kink: int) -> bool:
+        """Add or drop a row that is no pivot, if that is quicker than a new basis. Say if it was."""
+        place = np.flatnonzero(self.on == kink) - len(self.flat)
+        if kink >= len(self.A) or (place < 0).any() or not FEW_ROWS < len(self.R) < len(self.Q):
+            return False
+        if len(place):
+            self.Q, self.R = scipy.linalg.qr_delete(self.Q, self.R, place[0], 1, "col", True, False)
+            self.on = self.on[self.on != kink]
+        else:
+            (row,), last = self._eliminated(np.array([kink])), len(self.R)
+            self.Q, self.R = scipy.linalg.qr_insert(self.Q, self.R, row, last, "col", None, True, False)
+            self.on = np.append(self.on, kink)
+        return True
 
     def solve(self, descent: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
         """Return θ and α, for each row of the right sides."""
-        theta, alpha = np.zeros_like(descent), np.zeros_like(target)
-        for _ in range(3):  # The later passes remove the first one's rounding error.
-            force = descent + alpha @ self.M - self.q * theta
-            missing = target - theta @ self.M.T
+        M, k = self.A[self.on], len(self.flat)
+        multiples = M[k:, self.flat] @ self.inverse
+        R_inverse = lapack.dtrtri(self.R)[0] if self.R.size else self.R
+        theta, alpha, force, missing = np.zeros_like(descent), np.zeros_like(target), descent, target
+        for is_second in False, True:  # The second pass removes the first one's rounding error.
+            if is_second:
+                force, missing = descent + alpha @ M - self.q * theta, target - theta @ M.T
             of_pivots = -force[:, self.flat] @ self.inverse
-            z = force[:, self.curved] / self.root + of_pivots @ self.scaled_pivots
-            left = missing[:, self.rest] - missing[:, self.pivots] @ self.multiples.T
-            correction = left @ self.R_inverse - z @ self.Q
+            z = force.take(self.curved, axis=1) / self.root + of_pivots @ self.scaled_pivots
+            correction = (missing[:, k:] - missing[:, :k] @ multiples.T) @ R_inverse - z @ self.Q
             z += correction @ self.Q.T
-            of_the_rest = correction @ self.R_inverse.T
+            of_the_rest = correction @ R_inverse.T
             theta[:, self.curved] += z / self.root
-            theta[:, self.flat] += (
-                missing[:, self.pivots] - z @ self.scaled_pivots.T
-            ) @ self.inverse.T
-            alpha[:, self.rest] += of_the_rest
-            alpha[:, self.pivots] += of_pivots - of_the_rest @ self.multiples
+            theta[:, self.flat] += (missing[:, :k] - z @ self.scaled_pivots.T) @ self.inverse.T
+            alpha[:, k:] += of_the_rest
+            alpha[:, :k] += of_pivots - of_the_rest @ multiples
         return theta, alpha
+
+    def _eliminated(self, rows: Indices) -> Matrix:
+        """Return these rows in terms of √q θ, less the pivots that cancel their flat part."""
+        M = self.A[rows]
+        return M[:, self.curved] / self.root - M[:, self.flat] @ self.inverse @ self.scaled_pivots
 
 
 class Tracer:
@@ -229,12 +247,8 @@ class Tracer:
         """Yield the segment of each basis that lasts, and whether more rows are on its margin."""
         self._set_out(theta)
         t = start = 1.0
-        pivots = 0
-        while pivots < MOST_PIVOTS * len(self.side):
-            try:
-                basis = Basis(self.program, self.side)
-            except np.linalg.LinAlgError:
-                break
+        pivots, basis = 0, Basis(self.program, self.side)
+        while pivots < MOST_PIVOTS * len(self.side) and len(basis.R) == len(basis.R.T):
             line, multiplier, size = self._solve(basis)
             residual, residual_size = self._residual(line, self.target)
             # Each kink has two gaps that must stay at least 0. Off the margin, they are the same.
@@ -255,9 +269,13 @@ class Tracer:
             if is_last:
                 return
             kink = int((times.min(axis=0) <= t * (1 + ROUNDING * 100)).argmax())
-            if not is_on[kink]:
-                self.side[kink] = 0
-            elif not self._release(basis, kink, 2 * times[:, kink].argmin() - 1, [1, t] @ residual):
+            self.side[kink] = 2 * times[:, kink].argmin() - 1 if is_on[kink] else 0
+            try:
+                if not basis.update(kink):
+                    if is_on[kink] and not self._jump(basis, kink, [1, t] @ residual):
+                        break
+                    basis = Basis(self.program, self.side)
+            except np.linalg.LinAlgError:
                 break
         raise LostPath(t)
 
@@ -271,7 +289,8 @@ class Tracer:
         self.side[face.on] = self.side[m + face.pinned] = 0
         while True:
             flat = np.flatnonzero((self.side[m:] != 0) & (program.q == 0))
-            level = scipy.linalg.null_space(program.A[self.side[:m] == 0][:, flat], ZERO)
+            fixing = program.A[self.side[:m] == 0][:, flat]
+            level = scipy.linalg.null_space(np.vstack([fixing, np.zeros(len(flat))]), ZERO)
             if level.size == 0:
                 return
             ray, residual = np.zeros(len(theta)), program.kink_residuals(theta)
@@ -285,30 +304,32 @@ class Tracer:
 
     def _solve(self, basis: Basis) -> tuple[Matrix, Matrix, Matrix]:
         """Return the lines of θ, of each kink's multiplier, and of the size of its terms."""
-        m, side, q = self.m, self.side, self.program.q
+        m, side, A, q = self.m, self.side, self.program.A, self.program.q
         multiplier = self.high * (side > 0) + self.low * (side < 0)
-        descent = multiplier[:, :m] @ self.program.A + multiplier[:, m:] - self.g
+        (inside,) = np.nonzero(side[:m] > 0)
+        descent = multiplier[:, inside] @ A[inside] + multiplier[:, m:] - self.g
         theta, alpha = basis.solve(descent, self.target[:, basis.on])
         multiplier[:, basis.on] = alpha
         size = np.abs(multiplier[:, :m]) @ self.largest + np.abs(self.g).max(axis=1)
-        # Where the terms in t cancel, θ stands still. A large t would magnify their rounding.
-        if np.all(np.abs(q * theta[1]) <= ROUNDING * (size[1] + self.high[1, m:])):
-            theta[1] = 0.0
+        # Where all the terms cancel, what is left of θ is their rounding, which t would magnify.
+        is_rounding = np.abs(q * theta) <= ROUNDING * (size[:, None] + self.high[:, m:])
+        theta[is_rounding.all(axis=1) & ~self.target[:, basis.on].any(axis=1)] = 0.0
         (pinned,) = np.nonzero(side[m:] == 0)
-        multiplier[:, m + pinned] = -descent[:, pinned] - alpha @ basis.M[:, pinned]
+        multiplier[:, m + pinned] = -descent[:, pinned] - alpha @ A[np.ix_(basis.on, pinned)]
         return theta, multiplier, size[:, None] + np.abs(multiplier)
 
     def _residual(self, theta: Matrix, target: Matrix | float) -> tuple[Matrix, Matrix]:
         """Return each kink's residual, which is 0 if it is only rounding, and its terms' size."""
         size = np.abs(target) + np.outer(np.linalg.norm(theta, axis=1), self.length)
-        return _cleaned(target - np.hstack([theta @ self.program.A.T, theta]), size), size
+        values = np.array([np.append(self.program.A @ each, each) for each in theta])
+        return _cleaned(target - values, size), size
 
-    def _release(self, basis: Basis, kink: int, side: int, residual: Vector) -> bool:
-        """Let a kink leave to this side, and θ jump if it then can. Say whether that went well."""
-        self.side[kink], ray = side, np.zeros((1, len(basis.q)))
+    def _jump(self, basis: Basis, kink: int, residual: Vector) -> bool:
+        """Slide along any flat ray that a kink has freed by leaving. Say whether that has an end."""
+        side, ray = self.side[kink], np.zeros((1, len(basis.q)))
         if kink >= self.m:
             ray[0, kink - self.m] = -side
-        target = -side * (basis.on == kink) - ray @ basis.M.T
+        target = -side * (basis.on == kink) - ray @ basis.A[basis.on].T
         ray += basis.solve(0 * ray, target)[0]
         is_curved = np.abs(ray[0, basis.q > 0]).max(initial=0) > ZERO * np.abs(ray).max()
         return is_curved or self._slide(residual, ray[0]) is not None
