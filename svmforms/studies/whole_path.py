@@ -149,7 +149,11 @@ class WholePath(Tabulated):
             raise refusal(form, f"its problem at {self.parameter} = {value:.6g} is off the path")
         answer = self.homotopy.answer(segment, self._share(segment, setting))
         assert answer.alpha is not None
-        start = answer._replace(alpha=answer.alpha * setting.unit)
+        alpha, n = answer.alpha * setting.unit, len(self.data.y)
+        if len(self.scale.sign) == 2 * n and not self.homotopy.program.has_rho:
+            # In a tube of no width a point is on both edges, and keeps only one of α and α*.
+            alpha[: 2 * n] -= np.tile(np.minimum(alpha[:n], alpha[n : 2 * n]), 2)
+        start = answer._replace(alpha=alpha)
         return form.solve_with(Backend(method=FASTEST, near=start))
 
     def save_html(self, file: str | os.PathLike[str]) -> None:
