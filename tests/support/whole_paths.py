@@ -73,6 +73,8 @@ def seeded(problem, shape, seed, most=30):
     X = rng.normal(size=(n, p)) + rng.uniform(0.2, 1) * y[:, None]
     if shape == "grid":
         X = X.round()
+    if shape == "thirds":  # Columns of classes beside columns that are all but tied.
+        X = np.column_stack([(X / 3).round(0), (X.round() / 3).round(6), X[:, 0] > 0])
     if "regression" in problem:
         y = X.sum(axis=1) + rng.normal(size=n).round(0 if shape == "grid" else 9)
     if shape == "copies":

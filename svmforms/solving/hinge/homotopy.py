@@ -25,6 +25,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
+from numpy.linalg import LinAlgError
 from scipy.linalg import lapack
 
 from svmforms.inputs.arrays import ROUNDING, Indices, Mask, Matrix, Vector
@@ -51,7 +52,7 @@ LOST = 1e-8
 FEW_ROWS = 8
 
 #: The most changes of basis at one breakpoint, for each kink.
-MOST_PIVOTS = 50
+MOST_CHANGES = 50
 
 
 class LostPath(ArithmeticError):
@@ -66,6 +67,12 @@ class Segment(NamedTuple):
     alpha: Matrix  # of the rows on the margin
     slack: Vector  # in total
     split: Indices  # the sign of each kink's residual, between the ends
+
+    def joined(self, later: Segment) -> Segment:
+        """Return the chord to a later end. The optima of one split are a convex set."""
+        pairs = zip(self[:-1], later[:-1], strict=True)
+        t, theta, alpha, slack = (np.array([own[0], other[1]]) for own, other in pairs)
+        return Segment(t, theta, alpha, slack, self.split)
 
     def reversed(self) -> Segment:
         """Return the segment with its ends exchanged."""
@@ -130,17 +137,18 @@ class Homotopy:
         theta = self.units.of(
             first.beta0, np.append(first.beta, [first.rho] * self.program.has_rho)
         )
-        segments: list[Segment] = []
-        has_ties: list[bool] = []
-        for new, is_tied in Tracer(self).segments(theta, last):
-            if segments and np.array_equal(new.split, segments[-1].split):
-                # The optima of one split are a convex set, so the chord is optimal too.
-                pairs = zip(segments.pop()[:-1], new[:-1], strict=True)
-                t, ends, alpha, slack = (np.array([old[0], now[1]]) for old, now in pairs)
-                new, is_tied = Segment(t, ends, alpha, slack, new.split), has_ties.pop() or is_tied
-            segments.append(new)
-            has_ties.append(is_tied)
-            report(new.t[1])
+        tracer, segments, has_ties = Tracer(self), list[Segment](), list[bool]()
+        try:
+            for new, is_tied in tracer.segments(theta, last):
+                if segments and np.array_equal(new.split, segments[-1].split):
+                    segments[-1] = segments[-1].joined(new)
+                    has_ties[-1] |= is_tied
+                else:
+                    segments.append(new)
+                    has_ties.append(is_tied)
+                report(new.t[1])
+        except LinAlgError as error:
+            raise LostPath(tracer.reached) from error
         pieces = zip(segments, has_ties, strict=True)
         return [self._shared(each) if is_tied else each for each, is_tied in pieces]
 
@@ -183,6 +191,8 @@ class Basis:
         self.inverse = np.linalg.inv(self.A[pivots][:, self.flat])
         self.scaled_pivots = self.A[pivots][:, self.curved] / self.root
         left = self._eliminated(self.on[len(pivots) :])
+        if len(left) > len(curved):
+            raise LinAlgError("The rows on the margin are not independent.")
         self.Q, self.R = np.linalg.qr(left.T)
 
     def update(self, kink: int) -> bool:
@@ -225,6 +235,15 @@ class Basis:
         return M[:, self.curved] / self.root - M[:, self.flat] @ self.inverse @ self.scaled_pivots
 
 
+class Lines(NamedTuple):
+    """The solution on one basis."""
+
+    theta: Matrix
+    multiplier: Matrix  # of each kink
+    to_bounds: Matrix  # two lines: how far it is above its least value, and below its greatest
+    residual: Matrix  # of each kink
+
+
 class Tracer:
     """Goes from one basis to the next. `side` is 0 for a kink in the basis, and otherwise ±1."""
 
@@ -238,46 +257,43 @@ class Tracer:
         self.target = np.outer([1, 0], np.append(program.h, np.zeros(d)))
         self.g = rising[:, :1] * program.g
         self.is_kink = self.high.any(axis=0)
-        self.length = np.append(np.linalg.norm(program.A, axis=1), np.ones(d))
+        self.length = np.append(np.linalg.norm(program.A, axis=1).clip(TINY), np.ones(d))
         self.largest = np.abs(program.A).max(axis=1)
         self.rates = free_directions(program) @ program.A.T
         self.side = np.ones(self.m + d, np.intp)
+        #: The latest t, the kinks known to be on the margin there, and the changes made there.
+        self.reached, self.is_tight, self.changes = 1.0, np.zeros(self.m + d, bool), 0
 
     def segments(self, theta: Vector, last: float) -> Iterator[tuple[Segment, bool]]:
         """Yield the segment of each basis that lasts, and whether more rows are on its margin."""
         self._set_out(theta)
         t = start = 1.0
-        pivots, basis = 0, Basis(self.program, self.side)
-        while pivots < MOST_PIVOTS * len(self.side) and len(basis.R) == len(basis.R.T):
-            line, multiplier, size = self._solve(basis)
-            residual, residual_size = self._residual(line, self.target)
+        basis = Basis(self.program, self.side)
+        while self.changes < MOST_CHANGES * len(self.side):
+            lines = self._solve(basis, t)
             # Each kink has two gaps that must stay at least 0. Off the margin, they are the same.
             is_on = self.side == 0
-            to_bounds = _cleaned(np.array([multiplier - self.low, self.high - multiplier]), size)
-            gaps = np.where(is_on, to_bounds, self.side * self.is_kink * residual)
-            allowed = LOST * ([1, t] @ np.where(is_on, size, residual_size))
-            if not np.all([1, t] @ gaps >= -allowed) or residual[:, is_on].any():
-                break
+            gaps = np.where(is_on, lines.to_bounds, self.side * self.is_kink * lines.residual)
             times = np.full(gaps[:, 0].shape, np.inf)
             np.divide(gaps[:, 0], -gaps[:, 1], out=times, where=gaps[:, 1] < 0)
-            t, pivots = max(t, times.min()), pivots + 1
-            is_last = t >= last * (1 - SAME_BREAKPOINT)
-            if is_last or t > start * (1 + SAME_BREAKPOINT):
-                ends = np.array([[1, start], [1, last if is_last else t]])
-                yield self._segment(ends, line, multiplier, residual, to_bounds)
-                start, pivots = t, 0
-            if is_last:
+            self.is_tight &= times.min() <= t
+            t = self.reached = max(t, times.min())
+            if t >= last * (1 - SAME_BREAKPOINT):
+                yield self._segment(lines, start, last)
                 return
-            kink = int((times.min(axis=0) <= t * (1 + ROUNDING * 100)).argmax())
+            if t > start * (1 + SAME_BREAKPOINT):
+                yield self._segment(lines, start, t)
+                start, self.changes = t, 0
+
+            is_due = times.min(axis=0) <= t * (1 + ZERO)
+            self.is_tight |= is_due | ~lines.residual.any(axis=0)
+            kink, self.changes = int(is_due.argmax()), self.changes + 1
             self.side[kink] = 2 * times[:, kink].argmin() - 1 if is_on[kink] else 0
-            try:
-                if not basis.update(kink):
-                    if is_on[kink] and not self._jump(basis, kink, [1, t] @ residual):
-                        break
-                    basis = Basis(self.program, self.side)
-            except np.linalg.LinAlgError:
-                break
-        raise LostPath(t)
+            if not basis.update(kink):
+                if is_on[kink]:
+                    self._jump(basis, kink, [1, t] @ lines.residual)
+                basis = Basis(self.program, self.side)
+        raise LinAlgError("The basis goes round in circles.")
 
     def _set_out(self, theta: Vector) -> None:
         """Take the polish's basis, and add kinks until it fixes every flat coordinate."""
@@ -293,17 +309,13 @@ class Tracer:
             level = scipy.linalg.null_space(np.vstack([fixing, np.zeros(len(flat))]), ZERO)
             if level.size == 0:
                 return
-            ray, residual = np.zeros(len(theta)), program.kink_residuals(theta)
+            ray = np.zeros(len(theta))
             ray[flat] = level[:, 0]
-            for direction in ray, -ray:
-                if (step := self._slide(residual, direction)) is not None:
-                    theta = theta + step * direction
-                    break
-            else:
-                raise LostPath(1.0)
+            ray *= 1 if self._approach(ray).max() > 0 else -1
+            theta = theta + self._slide(program.kink_residuals(theta), ray) * ray
 
-    def _solve(self, basis: Basis) -> tuple[Matrix, Matrix, Matrix]:
-        """Return the lines of θ, of each kink's multiplier, and of the size of its terms."""
+    def _solve(self, basis: Basis, t: float) -> Lines:
+        """Return a basis's lines, which must meet the KKT conditions at t."""
         m, side, A, q = self.m, self.side, self.program.A, self.program.q
         multiplier = self.high * (side > 0) + self.low * (side < 0)
         (inside,) = np.nonzero(side[:m] > 0)
@@ -316,7 +328,18 @@ class Tracer:
         theta[is_rounding.all(axis=1) & ~self.target[:, basis.on].any(axis=1)] = 0.0
         (pinned,) = np.nonzero(side[m:] == 0)
         multiplier[:, m + pinned] = -descent[:, pinned] - alpha @ A[np.ix_(basis.on, pinned)]
-        return theta, multiplier, size[:, None] + np.abs(multiplier)
+
+        size, is_on = size[:, None] + np.abs(multiplier), side == 0
+        to_bounds = _cleaned(np.array([multiplier - self.low, self.high - multiplier]), size)
+        residual, residual_size = self._residual(theta, self.target)
+        now = np.array([1, t])
+        is_within = np.all(now @ to_bounds >= -LOST * now @ size)
+        is_on_its_side = side * self.is_kink * (now @ residual) >= -LOST * now @ residual_size
+        if not (is_within and is_on_its_side.all()) or residual[:, is_on].any():
+            raise LinAlgError("The basis does not meet the KKT conditions.")
+        # A nearly singular basis would seem to move a row that has had no time to move.
+        residual[0, self.is_tight] = -t * residual[1, self.is_tight]
+        return Lines(theta, multiplier, to_bounds, residual)
 
     def _residual(self, theta: Matrix, target: Matrix | float) -> tuple[Matrix, Matrix]:
         """Return each kink's residual, which is 0 if it is only rounding, and its terms' size."""
@@ -324,36 +347,38 @@ class Tracer:
         values = np.array([np.append(self.program.A @ each, each) for each in theta])
         return _cleaned(target - values, size), size
 
-    def _jump(self, basis: Basis, kink: int, residual: Vector) -> bool:
-        """Slide along any flat ray that a kink has freed by leaving. Say whether that has an end."""
+    def _jump(self, basis: Basis, kink: int, residual: Vector) -> None:
+        """Slide along the ray that a kink has freed by leaving, if that has no curvature."""
         side, ray = self.side[kink], np.zeros((1, len(basis.q)))
         if kink >= self.m:
             ray[0, kink - self.m] = -side
         target = -side * (basis.on == kink) - ray @ basis.A[basis.on].T
         ray += basis.solve(0 * ray, target)[0]
-        is_curved = np.abs(ray[0, basis.q > 0]).max(initial=0) > ZERO * np.abs(ray).max()
-        return is_curved or self._slide(residual, ray[0]) is not None
+        if np.abs(ray[0, basis.q > 0]).max(initial=0) <= ZERO * np.abs(ray).max():
+            self._slide(residual * ~self.is_tight, ray[0])
 
-    def _slide(self, residual: Vector, ray: Vector) -> float | None:
-        """Put the first kink along a ray into the basis. Return how far it is, if there is one."""
-        approach = -self.side * self.is_kink * self._residual(ray[None], 0.0)[0][0]
-        (ahead,) = np.nonzero(approach > 0)
-        if len(ahead) == 0:
-            return None
-        steps = np.maximum(self.side * residual, 0)[ahead] / approach[ahead]
-        self.side[ahead[steps.argmin()]] = 0
-        return float(steps.min())
+    def _approach(self, ray: Vector) -> Vector:
+        """Return how fast θ nears each kink along a ray."""
+        return -self.side * self.is_kink * self._residual(ray[None], 0.0)[0][0]
 
-    def _segment(
-        self,
-        ends: Matrix,
-        theta: Matrix,
-        multiplier: Matrix,
-        residual: Matrix,
-        to_bounds: Matrix,
-    ) -> tuple[Segment, bool]:
+    def _slide(self, residual: Vector, ray: Vector) -> float:
+        """Put the first kink along a ray into the basis, and return how far it is."""
+        approach, steps = self._approach(ray), np.full(len(residual), np.inf)
+        np.divide(np.maximum(self.side * residual, 0), approach, out=steps, where=approach > 0)
+        step = float(steps.min())
+        if step == np.inf:
+            raise LinAlgError("No kink ends the ray.")
+        is_first = steps <= step * (1 + ZERO)
+        self.is_tight = is_first | self.is_tight & ((step == 0) | (approach == 0))
+        # The most squarely met keeps the basis far from singular. Only Bland's rule is sure to end.
+        merit = approach / self.length if self.changes < len(self.side) else 1
+        self.side[np.argmax(is_first * merit)] = 0
+        return step
+
+    def _segment(self, lines: Lines, start: float, end: float) -> tuple[Segment, bool]:
         """Return a basis's segment, whose split does not depend on how its ties were broken."""
-        m = self.m
+        theta, multiplier, to_bounds, residual = lines
+        m, ends = self.m, np.array([[1, start], [1, end]])
         split = np.where(self.is_kink, self.side * residual.any(axis=0), -1)
         is_loaded, is_spare = to_bounds[:, :, :m].any(axis=1)
         for rate in self.rates:
