@@ -9,7 +9,8 @@ The equations are those of a *basis*: kinks on the margin that are independent, 
 coordinate with no curvature. It changes by one kink at a time, as in the simplex method.
 
 - A row that depends on the basis keeps its residual, so it never asks to join.
-- Where several kinks ask at once, the first goes first. That is Bland's rule against cycling.
+- Where several kinks ask at once, one changes and the rest are asked again. If that goes on for
+  long, the first always goes first, which is Bland's rule against cycling.
 - If a kink's leaving frees a direction with no curvature, θ jumps along it to the next kink. Every
   change of a lasso's β is such a jump.
 
@@ -47,6 +48,9 @@ ZERO = 1e-11
 
 #: A KKT condition that fails by this share of its terms shows that the path has been lost.
 LOST = 1e-8
+
+#: A line is very steep if it would change by this many times its size while t doubled.
+STEEP = 1e4
 
 #: A QR factorisation of so few rows is as quickly done afresh as updated.
 FEW_ROWS = 8
@@ -257,7 +261,8 @@ class Tracer:
         self.target = np.outer([1, 0], np.append(program.h, np.zeros(d)))
         self.g = rising[:, :1] * program.g
         self.is_kink = self.high.any(axis=0)
-        self.length = np.append(np.linalg.norm(program.A, axis=1).clip(TINY), np.ones(d))
+        self.length = np.append(np.linalg.norm(program.A, axis=1), np.ones(d))
+        self.length[self.length == 0] = 1.0
         self.largest = np.abs(program.A).max(axis=1)
         self.rates = free_directions(program) @ program.A.T
         self.side = np.ones(self.m + d, np.intp)
@@ -268,9 +273,9 @@ class Tracer:
         """Yield the segment of each basis that lasts, and whether more rows are on its margin."""
         self._set_out(theta)
         t = start = 1.0
-        basis = Basis(self.program, self.side)
+        basis, alpha = Basis(self.program, self.side), None
         while self.changes < MOST_CHANGES * len(self.side):
-            lines = self._solve(basis, t)
+            lines = self._solve(basis, t, alpha)
             # Each kink has two gaps that must stay at least 0. Off the margin, they are the same.
             is_on = self.side == 0
             gaps = np.where(is_on, lines.to_bounds, self.side * self.is_kink * lines.residual)
@@ -285,9 +290,10 @@ class Tracer:
                 yield self._segment(lines, start, t)
                 start, self.changes = t, 0
 
-            is_due = times.min(axis=0) <= t * (1 + ZERO)
+            is_due = times.min(axis=0) <= t * (1 + ROUNDING)
             self.is_tight |= is_due | ~lines.residual.any(axis=0)
-            kink, self.changes = int(is_due.argmax()), self.changes + 1
+            kink = self._choice(is_due, np.where(is_on, np.inf, -gaps[0, 1]))
+            alpha, self.changes = [1, t] @ lines.multiplier[:, : self.m], self.changes + 1
             self.side[kink] = 2 * times[:, kink].argmin() - 1 if is_on[kink] else 0
             if not basis.update(kink):
                 if is_on[kink]:
@@ -314,13 +320,19 @@ class Tracer:
             ray *= 1 if self._approach(ray).max() > 0 else -1
             theta = theta + self._slide(program.kink_residuals(theta), ray) * ray
 
-    def _solve(self, basis: Basis, t: float) -> Lines:
-        """Return a basis's lines, which must meet the KKT conditions at t."""
+    def _solve(self, basis: Basis, t: float, before: Vector | None) -> Lines:
+        """Return a basis's lines, which must meet the KKT conditions at t.
+
+        `before` has the α that the last basis gave at t. A very steep line is drawn through those,
+        since its own equations are too nearly singular to say where it is.
+        """
         m, side, A, q = self.m, self.side, self.program.A, self.program.q
         multiplier = self.high * (side > 0) + self.low * (side < 0)
         (inside,) = np.nonzero(side[:m] > 0)
         descent = multiplier[:, inside] @ A[inside] + multiplier[:, m:] - self.g
         theta, alpha = basis.solve(descent, self.target[:, basis.on])
+        if before is not None and t * np.abs(alpha[1]).max() > STEEP * np.abs(before).max():
+            alpha[0] = before[basis.on] - t * alpha[1]
         multiplier[:, basis.on] = alpha
         size = np.abs(multiplier[:, :m]) @ self.largest + np.abs(self.g).max(axis=1)
         # Where all the terms cancel, what is left of θ is their rounding, which t would magnify.
@@ -329,10 +341,12 @@ class Tracer:
         (pinned,) = np.nonzero(side[m:] == 0)
         multiplier[:, m + pinned] = -descent[:, pinned] - alpha @ A[np.ix_(basis.on, pinned)]
 
-        size, is_on = size[:, None] + np.abs(multiplier), side == 0
+        # On a short piece a line is a difference of huge numbers, and only their last digits are noise.
+        now, is_on = np.array([1, t]), side == 0
+        actual = np.abs(now @ multiplier[:, :m]) @ self.largest + now @ np.abs(self.g).max(axis=1)
+        size = np.minimum(size, actual / now + size * ROUNDING / ZERO)[:, None] - self.low
         to_bounds = _cleaned(np.array([multiplier - self.low, self.high - multiplier]), size)
         residual, residual_size = self._residual(theta, self.target)
-        now = np.array([1, t])
         is_within = np.all(now @ to_bounds >= -LOST * now @ size)
         is_on_its_side = side * self.is_kink * (now @ residual) >= -LOST * now @ residual_size
         if not (is_within and is_on_its_side.all()) or residual[:, is_on].any():
@@ -370,10 +384,13 @@ class Tracer:
             raise LinAlgError("No kink ends the ray.")
         is_first = steps <= step * (1 + ZERO)
         self.is_tight = is_first | self.is_tight & ((step == 0) | (approach == 0))
-        # The most squarely met keeps the basis far from singular. Only Bland's rule is sure to end.
-        merit = approach / self.length if self.changes < len(self.side) else 1
-        self.side[np.argmax(is_first * merit)] = 0
+        self.side[self._choice(is_first, approach)] = 0
         return step
+
+    def _choice(self, is_tied: Mask, approach: Vector) -> int:
+        """Break a tie. The kink that is met most squarely keeps the basis far from singular."""
+        is_stuck = self.changes > len(self.side)
+        return int(np.where(is_tied, 1 if is_stuck else approach / self.length, 0).argmax())
 
     def _segment(self, lines: Lines, start: float, end: float) -> tuple[Segment, bool]:
         """Return a basis's segment, whose split does not depend on how its ties were broken."""
