@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -10,15 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from svmforms.errors import InputError
-from svmforms.inputs.arrays import Vector
+from svmforms.inputs.arrays import Matrix, Vector
+from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.losses import MARGIN_LOSSES, RESIDUAL_LOSSES, TASKS, Loss, require_name
 from svmforms.inputs.parameters import NON_NEGATIVE, POSITIVE, describe, is_number, short
-from svmforms.plot import heat, style
+from svmforms.plot import heat, palette, style
 from svmforms.plot.style import Entries, Look
 from svmforms.studies.comparison import COUNTS
 from svmforms.studies.paths import ParameterPath
 from svmforms.studies.scoring import IN_WORDS
 from svmforms.studies.tuning import CrossValidation
+from svmforms.studies.whole_path import State, WholePath
 
 #: A legend with more lines than this is taller than the figure.
 LONGEST_LEGEND = 20
@@ -40,18 +43,25 @@ MEASURES = (
     "objective",
 )
 
+#: A whole path's pieces are curves on a log scale, so it is also drawn at so many other values.
+BETWEEN_CORNERS = 200
 
-def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = None) -> Axes:
+
+def path(
+    result: ParameterPath | WholePath, *, show: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw the coefficients, or another measure, along a path.
+
+    A whole path is drawn with its true corners and jumps, and with a tick at each breakpoint.
 
     Parameters
     ----------
-    result : ParameterPath
-        From `svmforms.path`.
+    result : ParameterPath or WholePath
+        From `svmforms.path` or `svmforms.whole_path`.
     show : str, optional
-        "coefficients", "margin", "total slack", "support vectors", "training errors",
-        "outliers" or "objective". By default the coefficients, or with a kernel the support
-        vectors.
+        "coefficients", "margin", "total slack" or "support vectors". For a grid also "training
+        errors", "outliers" or "objective", and for a whole path "alpha", which has a line for each
+        point. By default the coefficients, or with a kernel the support vectors.
     ax : Axes, optional
         Where to draw. By default a new figure.
 
@@ -65,8 +75,10 @@ def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = No
     >>> sf.plot.path(result, show="margin").get_xscale()
     'log'
     """
-    if not isinstance(result, ParameterPath):
-        raise InputError("This draws what sf.path returns. Call that first.")
+    if not isinstance(result, ParameterPath | WholePath):
+        raise InputError("This draws what sf.path or sf.whole_path returns. Call that first.")
+    if isinstance(result, WholePath):
+        return _whole_path(result, show, ax)
     table, parameter = result.table, result.table.columns[0]
     slopes = {name[5:-1]: name for name in table.columns[1:] if name.startswith("beta[")}
     available = tuple(
@@ -76,22 +88,76 @@ def path(result: ParameterPath, *, show: str | None = None, ax: Axes | None = No
     require_name("show", show, available)
 
     axes = style.new_axes(ax, (8.6, 5))
-    x = _place(axes, table[parameter].tolist())
-    entries: Entries = {}
-    for k, (name, column) in enumerate(
-        (slopes if show == "coefficients" else {show: show}).items()
-    ):
-        values = table[column].to_numpy(dtype=float, na_value=np.nan)
-        (entries[name],) = axes.plot(x, values, label=name, markersize=4, **style.series_look(k))
-    if show == "coefficients":
-        axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
-        if len(entries) <= LONGEST_LEGEND:
-            style.panel_legend(axes, entries, beside=ax is None)
-    elif show in COUNTS:
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    columns = slopes if show == "coefficients" else {show: show}
+    curves = {name: table[at].to_numpy(float, na_value=np.nan) for name, at in columns.items()}
+    _draw(axes, _place(axes, table[parameter].tolist()), curves, show, ax is None, markersize=4)
     name = next((fit.name for fit in result.fits if fit is not None), "no solution")
     style.label(axes, parameter, show, name)
     return axes
+
+
+def _whole_path(result: WholePath, show: str | None, ax: Axes | None) -> Axes:
+    first, data, (low, high) = result.pieces[0].start, result.data, result.range
+    has = {"coefficients": first.beta is not None, "alpha": True, "support vectors": True}
+    has |= {"margin": data.classes is not None, "total slack": np.isfinite(first.L)}
+    show = show or ("coefficients" if has["coefficients"] else "support vectors")
+    require_name("show", show, tuple(name for name in has if has[name]))
+
+    axes, is_wide = style.new_axes(ax, (8.6, 5)), low > 0 and high >= WIDE_RANGE * low
+    axes.set_xscale("log" if is_wide else "linear")
+    others = (np.geomspace if is_wide else np.linspace)(low, high, BETWEEN_CORNERS)
+    states, counts = list[State](), list[int]()
+    for start, end, _ in result.pieces:
+        inner = others[(start.value < others) & (others < end.value)]
+        states += [start, *map(result.state, inner.tolist()), end]
+        counts += [np.count_nonzero(np.abs(start.alpha) + np.abs(end.alpha))] * (len(inner) + 2)
+    x = np.array([state.value for state in states])
+
+    if show == "alpha":
+        _draw_multipliers(axes, x, np.array([state.alpha for state in states]), data, ax is None)
+    elif show == "coefficients":
+        slopes = np.array([state.beta for state in states]).T
+        _draw(axes, x, dict(zip(data.names, slopes, strict=True)), show, ax is None, marker="")
+    else:
+        measured = [state.margin if show == "margin" else state.L for state in states]
+        _draw(axes, x, {show: counts if show in COUNTS else measured}, show, False, marker="")
+    axes.plot(
+        result.breakpoints, np.full(len(result.breakpoints), 0.015), "|", color=style.GREY,
+        markeredgewidth=0.6, label="_breakpoints", transform=axes.get_xaxis_transform(),
+    )  # fmt: skip
+    style.label(axes, result.parameter, "α" if show == "alpha" else show, result.name)
+    return axes
+
+
+def _draw(
+    axes: Axes, x: Vector, curves: Mapping[str, Any], show: str, beside: bool, **look: Any
+) -> None:
+    entries: Entries = {}
+    for k, (name, values) in enumerate(curves.items()):
+        (entries[name],) = axes.plot(x, values, label=name, **style.series_look(k) | look)
+    if show == "coefficients":
+        axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=0)
+        if len(entries) <= LONGEST_LEGEND:
+            style.panel_legend(axes, entries, beside)
+    elif show in COUNTS:
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _draw_multipliers(axes: Axes, x: Vector, alpha: Matrix, data: Dataset, beside: bool) -> None:
+    """Draw a line for each point that is ever a support vector, in the look of its class."""
+    entries: Entries = {}
+    for i in np.flatnonzero(alpha.any(axis=0)):
+        (line,) = axes.plot(x, alpha[:, i], label=f"row {i}", color=style.COLOURS[0], linewidth=0.9)
+        if data.classes is not None:
+            k = int(data.y[i] > 0)
+            line.set(color=palette.class_looks(data.classes)[k][0], linestyle=style.DASHES[k])
+            entries.setdefault(f"class {data.classes[k]}", line)
+    if entries:
+        style.panel_legend(axes, dict(sorted(entries.items())), beside)
+    largest = np.abs(alpha).max(axis=1)
+    if 0 < WIDE_RANGE * largest.min() <= largest.max():  # The bound on α grows with C.
+        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(largest.min())), linscale=0.5)
+        axes.autoscale_view()
 
 
 def cross_validation(
@@ -124,6 +190,11 @@ def cross_validation(
     """
     if not isinstance(result, CrossValidation):
         raise InputError("This draws what sf.cross_validate returns. Call that first.")
+    if not result.best:
+        raise InputError(
+            "This cross-validation has no grid, so there is no curve to draw. Read its score, or "
+            'give it a grid, as in grid={"C": [0.1, 1, 10]}.'
+        )
     table, names = result.table, list(result.best)
     measure = table.columns[len(names)]
     words = f"cross-validated {IN_WORDS.get(measure, measure)}"

@@ -59,14 +59,14 @@ class Family:
     high: float
     terms: Terms  # at the low end
     varies: Mask  # among the weights
-    at_high: Setting = Setting(1.0, 1.0)
+    at_high: Setting
     powers: Vector | None = None
 
     @classmethod
     def of(cls, form: Formulation, parameter: str, low: float, high: float) -> Family:
         """Find out what the parameter does, or refuse it."""
         terms = _terms(form)
-        family = cls(form, parameter, low, high, terms, np.zeros(0, bool))
+        family = cls(form, parameter, low, high, terms, np.zeros(0, bool), Setting(1.0, 1.0))
         if parameter not in form.task.arguments:
             raise refusal(form, f"{parameter} changes the shape of the loss")
         last = family._compared(family.posed(high))

@@ -15,14 +15,16 @@ from tqdm import tqdm
 from svmforms.builder.decorators import Builder
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, SVMFormsError, TooLargeError
-from svmforms.inputs.arrays import Indices, Vector, read_only
+from svmforms.inputs.arrays import Indices, Mask, Vector, read_only
 from svmforms.inputs.dataset import Dataset
 from svmforms.inputs.parameters import is_number
+from svmforms.reading.form import Reading
 from svmforms.results.fit import Fit
 from svmforms.results.tables import Tabulated, shown_literally
 from svmforms.solving.backend import FASTEST, Backend
-from svmforms.solving.hinge.homotopy import Homotopy, LostPath, Segment, between
+from svmforms.solving.hinge.homotopy import LOST, Homotopy, LostPath, Segment, between
 from svmforms.solving.hinge.solver import SAME_BUDGET, Start, solve_hinge
+from svmforms.solving.reduction import Reduction
 from svmforms.solving.threads import one_thread
 from svmforms.studies.family import Family, Setting, common_form, refusal
 from svmforms.studies.given_rows import require_the_given_rows
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: The largest problem. With a kernel, each point counts as a feature too.
-MOST_POINTS, MOST_ENTRIES = 10_000, 4_000_000
+MOST_POINTS, MOST_ENTRIES = 5_000, 4_000_000
 
 #: A longer table is shown with its middle left out.
 MOST_SHOWN = 60
@@ -53,6 +55,7 @@ class State(NamedTuple):
     lam: float
     nu: float
     unit: float  # the weight of a lasso problem's penalty. It is α / unit that is straight.
+    margin: float
 
 
 class Piece(NamedTuple):
@@ -69,7 +72,7 @@ class Scale(NamedTuple):
     sign: Vector  # of each point's rows
     level: float  # of yf on the margin
     has_kernel: bool
-    has_one_cost: bool  # and a plain ridge or lasso, so that it has an L and a C
+    has: Mask  # which of L, C, λ and ν
     is_ridge: bool
 
 
@@ -144,8 +147,8 @@ class WholePath(Tabulated):
         """
         segment = self.segments[self._piece_at(value)]
         form = self.family.posed(value)
-        setting, ends = self.family.read(form), self._positions(segment)
-        if not ends.min() * (1 - 1e-8) <= setting.position <= ends.max() * (1 + 1e-8):
+        setting, ends = self.family.read(form), _positions(self.family, segment)
+        if not _is_among(setting.position, ends):
             raise refusal(form, f"its problem at {self.parameter} = {value:.6g} is off the path")
         answer = self.homotopy.answer(segment, self._share(segment, setting))
         assert answer.alpha is not None
@@ -220,11 +223,10 @@ class WholePath(Tabulated):
             events.append(in_words(before.split, after.split, self.data, runs, rows))
             numbers.append(self._equivalents(after, 0))
             low, high = sorted([self._equivalents(before, 1)[1], numbers[-1][1]])
-            if self.family.terms.budget is not None and before.t[1] != after.t[0] and low < high:
+            if before.t[1] != after.t[0] and low < high:
                 events[-1] += f" (every C from {low:.6g} to {high:.6g} gives this L)"
         table = pd.DataFrame({self.parameter: self.breakpoints})
-        has = np.isfinite(self._equivalents(self.segments[0], 0))
-        for k in np.flatnonzero(has):
+        for k in np.flatnonzero(self.scale.has):
             name, column = EQUIVALENTS[k], np.array([each[k] for each in numbers])
             if name != self.parameter:
                 table[name] = column
@@ -235,10 +237,10 @@ class WholePath(Tabulated):
     @property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """What is shown under the table."""
-        count, (low, high) = len(self.breakpoints), self.range
+        count, (low, high), name = len(self.breakpoints), self.range, self.parameter
         return (
-            f"{self.name} has {count} breakpoint{'s' * (count != 1)} from {self.parameter} = "
-            f"{low:.6g} to {high:.6g}. Events are as {self.parameter} rises, and rows count from 0.",
+            f"{self.name} has {count} breakpoint{'s' * (count != 1)} from {name} = "
+            f"{low:.6g} to {high:.6g}. Events are as {name} rises, and rows count from 0.",
         )
 
     def __repr__(self) -> str:
@@ -264,11 +266,8 @@ class WholePath(Tabulated):
             )
         return int(self.breakpoints.searchsorted(value, side="right"))
 
-    def _positions(self, segment: Segment) -> Vector:
-        return _positions(self.family, segment)
-
     def _share(self, segment: Segment, setting: Setting) -> float:
-        start, end = self._positions(segment)
+        start, end = _positions(self.family, segment)
         return float(np.clip((setting.position - start) / (end - start or 1.0), 0, 1))
 
     def _state(self, segment: Segment, share: float, value: float, setting: Setting) -> State:
@@ -278,20 +277,18 @@ class WholePath(Tabulated):
         alpha = coef * setting.unit / level * (1 if self.data.classes is None else self.data.y)
         L, C, lam, nu = self._equivalents(segment, share)
         beta0, beta = answer.beta0 / level, None if has_kernel else answer.beta / level
-        return State(value, setting.position, beta0, beta, alpha + 0.0, L, C, lam, nu, setting.unit)
+        length, position, unit = float(np.linalg.norm(answer.beta)), *setting
+        margin = level / length if length else math.inf
+        return State(value, position, beta0, beta, alpha + 0.0, L, C, lam, nu, unit, margin)
 
-    def _equivalents(self, segment: Segment, share: float) -> tuple[float, float, float, float]:
+    def _equivalents(self, segment: Segment, share: float) -> list[float]:
         """Return L, C, λ and ν."""
-        sign, level, _, has_one_cost, is_ridge = self.scale
-        if not has_one_cost:
-            return (math.nan,) * 4
+        sign, level, _, has, is_ridge = self.scale
         cost, alpha = self.homotopy.multipliers(segment, share)
-        C, nu = (
-            cost / level if is_ridge else cost,
-            alpha[: len(sign)].sum() / cost / len(self.data.y),
-        )
-        L = float(between(segment.slack, share)) / level
-        return L, C, 1 / C, nu if is_ridge and len(alpha) == len(sign) else math.nan
+        L, C = between(segment.slack, share) / level, cost / level if is_ridge else cost
+        nu = alpha[: len(sign)].sum() / (cost * len(self.data.y)) if cost else math.nan
+        numbers: list[float] = np.where(has, [L, C, 1 / (C or math.nan), nu], math.nan).tolist()
+        return numbers
 
 
 def whole_path(
@@ -305,7 +302,7 @@ def whole_path(
 ) -> WholePath:
     """Find every change of the solution as C, λ or L runs through a range.
 
-    It takes up to 10,000 points and 4,000,000 entries of X, or 2,000 points with a kernel.
+    It takes up to 5,000 points and 4,000,000 entries of X, or 2,000 points with a kernel.
 
     Parameters
     ----------
@@ -339,6 +336,8 @@ def whole_path(
     <BLANKLINE>
     soft_margin has 1 breakpoint from C = 0.1 to 10. Events are as C rises, and rows count from 0.
     """
+    if span is None and isinstance(y, Mapping):
+        y, span = None, y
     name, low, high = _range_in(span, params)
     data = (X,) if y is None else (X, y)
     form = require_the_given_rows(builder(*data, **params, **{name: low}))
@@ -376,74 +375,77 @@ def _require_a_small_problem(form: Formulation) -> None:
         p = int(min(n, kernel.feature_count))
     if n > MOST_POINTS or n * p > MOST_ENTRIES:
         raise TooLargeError(
-            f"A whole path takes up to {MOST_POINTS:,} points and {MOST_ENTRIES:,} entries of X, or "
-            f"{math.isqrt(MOST_ENTRIES):,} points with a kernel. This has {n:,} points and "
+            f"A whole path takes up to {MOST_POINTS:,} points and {MOST_ENTRIES:,} entries of X, "
+            f"or {math.isqrt(MOST_ENTRIES):,} points with a kernel. This has {n:,} points and "
             f"{n * p:,} entries. Use a sample of the rows, or sf.path on a grid of values."
         )
 
 
 def _positions(family: Family, segment: Segment) -> Vector:
-    """Return the budget, or else the multiple of the weights at the low end, at a segment's ends."""
+    """Return the budget, or else the multiple of the low end's weights, at a segment's ends."""
     if family.terms.budget is not None:
         return segment.slack
     return segment.t * min(1.0, family.at_high.position)
+
+
+def _is_among(position: float, ends: Vector) -> bool:
+    return bool(abs(position - np.clip(position, ends.min(), ends.max())) <= LOST * ends.max())
 
 
 def _followed(family: Family, progress: bool) -> tuple[Homotopy, list[Segment], Scale]:
     """Follow the path in the order of rising cost, and return it in the order of rising value."""
     budget, position = family.terms.budget, family.at_high.position
     is_backwards = position < 1 if budget is None else position > budget
-    first, last = (
-        family.posed(each) for each in (family.low, family.high)[:: 1 - 2 * is_backwards]
-    )
-    fit = first.solve_quietly(Backend(method=FASTEST))  # It explains a problem with no solution.
+    first = family.posed(family.high) if is_backwards else family.form
     reading, found = common_form(first)
     unit, features = family.read(first).unit, reading.features
     found = replace(found, c=found.c / unit, q=found.q / unit, w=found.w / unit)
-    program, level = found.program(features), (found.edge if reading.classify else None) or 1.0
+    program = found.program(features)
+    points, rows = len(found.c), len(program.c)
 
-    start = None
-    if reading.kernel is not None and budget is None:
-        coef = fit.alpha * (reading.y if reading.classify else 1)
-        start = Start(fit.beta0, coef @ features, rho=0.0)
-    solved = solve_hinge(program, start)
-    rising = np.zeros(sum(program.A.shape), bool)
-    m, d = len(found.c), len(program.h)
+    rising, start = np.zeros(sum(program.A.shape), bool), None
     if budget is None:
-        most = max(position, 1 / position)
-        rising[:m] = family.varies[:m]
-        rising[d + 1 : d + 1 + features.shape[1]] = family.varies[m:-1]
-    else:
-        rising[:m] = True
-        most = solve_hinge(replace(program, budget=family.read(last).position)).cost / solved.cost
+        rising[:points] = family.varies[:points]
+        rising[rows + 1 : rows + 1 + features.shape[1]] = family.varies[points:-1]
+        if reading.kernel is not None:  # The Gram matrix gives a start sooner than its features.
+            fit = first.solve_quietly(Backend(method=FASTEST))
+            start = Start(fit.beta0, fit.alpha * (reading.y if reading.classify else 1) @ features)
+        solved, last = solve_hinge(program, start), max(position, 1 / position)
+    else:  # A budget is met by a cost, so it has the path of that cost.
+        rising[:points], solved = True, solve_hinge(program)
+        last = solve_hinge(replace(program, budget=min(budget, position))).cost / solved.cost
         program = program.at_cost(solved.cost)
 
     homotopy = Homotopy.of(program, rising)
-    bar = tqdm(
-        total=1, bar_format="{l_bar}{bar}| {elapsed}", delay=2, leave=False, disable=not progress
-    )
-    with bar:
+    start = Start(solved.beta0, solved.beta, rho=solved.rho)
+    shape = "{l_bar}{bar}| {elapsed}"
+    with tqdm(total=1, bar_format=shape, delay=2, leave=False, disable=not progress) as bar:
         try:
-            segments = homotopy.follow(
-                Start(solved.beta0, solved.beta, rho=solved.rho),
-                most,
-                lambda t: bar.update(min(math.log(t) / math.log(most + 1e-9), 1) - bar.n),
-            )
+            segments = homotopy.follow(start, last, lambda share: bar.update(share - bar.n))
         except LostPath as lost:
-            cost = lost.args[0] * program.c[0]
             raise SVMFormsError(
-                f"The whole path of {first.name} cannot be followed past a cost of {cost:.6g} for "
+                f"The whole path of {first.name} cannot be followed past a cost of about "
+                f"{lost.args[0] * program.c.max(where=program.c < np.inf, initial=0):.6g} for "
                 "slack, as rounding hides which change comes next. Try standardize=True or a "
                 "narrower range, or use sf.path."
             ) from None
-    if budget is not None:  # Where many costs give one classifier, the budget stands still.
+    if budget is not None:
+        if not _is_among(max(budget, position), segments[0].slack):
+            raise refusal(first, "its other constraints leave some of the largest budget unspent")
+        # Where many costs give one classifier, the budget stands still.
         moving = [each for each in segments if np.ptp(each.slack) > SAME_BUDGET * each.slack.max()]
         segments = moving or segments[:1]
     if is_backwards:
         segments = [each.reversed() for each in segments[::-1]]
+    return homotopy, segments, _scale_of(reading, found, bool(rising[:points].all()))
 
+
+def _scale_of(reading: Reading, found: Reduction, do_costs_rise: bool) -> Scale:
     is_ridge = bool(np.all(found.q == 1) and not np.any(found.w))
-    is_plain = is_ridge or bool(np.all(found.w == 1) and not np.any(found.q))
-    has_one_cost = is_plain and bool(np.ptp(found.c) == 0 and rising[:m].all()) and not found.total
+    is_lasso = bool(np.all(found.w == 1) and not np.any(found.q))
+    has_L = do_costs_rise and np.ptp(found.c) == 0 and not found.total
+    has_C = has_L and (is_ridge or is_lasso)
+    has = np.array([has_L, has_C, has_C, has_C and is_ridge and not found.has_constraints])
+    level = (found.edge if reading.classify else None) or 1.0
     has_kernel = reading.kernel is not None and not reading.kernel.is_linear
-    return homotopy, segments, Scale(found.sign, level, has_kernel, has_one_cost, is_ridge)
+    return Scale(found.sign, level, has_kernel, has, is_ridge)

@@ -73,8 +73,6 @@ def seeded(problem, shape, seed, most=30):
     X = rng.normal(size=(n, p)) + rng.uniform(0.2, 1) * y[:, None]
     if shape == "grid":
         X = X.round()
-    if shape == "thirds":  # Columns of classes beside columns that are all but tied.
-        X = np.column_stack([(X / 3).round(0), (X.round() / 3).round(6), X[:, 0] > 0])
     if "regression" in problem:
         y = X.sum(axis=1) + rng.normal(size=n).round(0 if shape == "grid" else 9)
     if shape == "copies":
@@ -112,9 +110,13 @@ def check(path, builder, X, y, params, is_unique=True, most=None):
             assert np.isclose(fit.objective, fresh.objective, rtol=1e-8, atol=1e-12)
             level = getattr(fit, "level", 1.0)
             # The path's own numbers, before any polish.
-            np.testing.assert_allclose(state.alpha, fit.alpha / level, 0, 1e-7 * abs(state.alpha).max())
+            np.testing.assert_allclose(
+                state.alpha, fit.alpha / level, 0, 1e-7 * abs(state.alpha).max()
+            )
             if state.beta is not None:
-                np.testing.assert_allclose(state.beta0 + fit.data.X @ state.beta, f_of(fit), 1e-7, 1e-7)
+                np.testing.assert_allclose(
+                    state.beta0 + fit.data.X @ state.beta, f_of(fit), 1e-7, 1e-7
+                )
             if is_unique:
                 np.testing.assert_allclose(f_of(fit), f_of(fresh), 1e-7, 1e-7)
             judge = fresh if is_unique else fit

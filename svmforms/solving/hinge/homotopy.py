@@ -14,12 +14,13 @@ coordinate with no curvature. It changes by one kink at a time, as in the simple
 - If a kink's leaving frees a direction with no curvature, θ jumps along it to the next kink. Every
   change of a lasso's β is such a jump.
 
-Each basis is solved from the data, so errors do not add up. A *line* here is an array of two rows, a and
-b, that stands for a + tb.
+Each basis is solved from the data, so errors do not add up. A *line* here is an array of two
+rows, a and b, that stands for a + tb.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -136,7 +137,7 @@ class Homotopy:
         last : float
             Where to stop.
         report : callable
-            Is told each t that has been reached.
+            Is told, after each step, what share of the way has been gone on a log scale.
         """
         theta = self.units.of(
             first.beta0, np.append(first.beta, [first.rho] * self.program.has_rho)
@@ -150,7 +151,7 @@ class Homotopy:
                 else:
                     segments.append(new)
                     has_ties.append(is_tied)
-                report(new.t[1])
+                report(math.log(new.t[1], last) if last > 1 else 1.0)
         except LinAlgError as error:
             raise LostPath(tracer.reached) from error
         pieces = zip(segments, has_ties, strict=True)
@@ -200,7 +201,7 @@ class Basis:
         self.Q, self.R = np.linalg.qr(left.T)
 
     def update(self, kink: int) -> bool:
-        """Add or drop a row that is no pivot, if that is quicker than a new basis. Say if it was."""
+        """Add or drop a row, unless that takes a new basis. Say whether it was done."""
         place = np.flatnonzero(self.on == kink) - len(self.flat)
         if kink >= len(self.A) or (place < 0).any() or not FEW_ROWS < len(self.R) < len(self.Q):
             return False
@@ -209,7 +210,9 @@ class Basis:
             self.on = self.on[self.on != kink]
         else:
             (row,), last = self._eliminated(np.array([kink])), len(self.R)
-            self.Q, self.R = scipy.linalg.qr_insert(self.Q, self.R, row, last, "col", None, True, False)
+            self.Q, self.R = scipy.linalg.qr_insert(
+                self.Q, self.R, row, last, "col", None, True, False
+            )
             self.on = np.append(self.on, kink)
         return True
 
@@ -218,7 +221,12 @@ class Basis:
         M, k = self.A[self.on], len(self.flat)
         multiples = M[k:, self.flat] @ self.inverse
         R_inverse = lapack.dtrtri(self.R)[0] if self.R.size else self.R
-        theta, alpha, force, missing = np.zeros_like(descent), np.zeros_like(target), descent, target
+        theta, alpha, force, missing = (
+            np.zeros_like(descent),
+            np.zeros_like(target),
+            descent,
+            target,
+        )
         for is_second in False, True:  # The second pass removes the first one's rounding error.
             if is_second:
                 force, missing = descent + alpha @ M - self.q * theta, target - theta @ M.T
@@ -341,7 +349,7 @@ class Tracer:
         (pinned,) = np.nonzero(side[m:] == 0)
         multiplier[:, m + pinned] = -descent[:, pinned] - alpha @ A[np.ix_(basis.on, pinned)]
 
-        # On a short piece a line is a difference of huge numbers, and only their last digits are noise.
+        # A steep line is a difference of huge numbers, of which only the last digits are noise.
         now, is_on = np.array([1, t]), side == 0
         actual = np.abs(now @ multiplier[:, :m]) @ self.largest + now @ np.abs(self.g).max(axis=1)
         size = np.minimum(size, actual / now + size * ROUNDING / ZERO)[:, None] - self.low
