@@ -66,7 +66,7 @@ SMALL_LETTER, CAPITAL, IN_A_SCRIPT = 6.0, 8.5, 0.8
 WITH_LIMITS = (r"\sum", r"\min", r"\max")
 
 
-def fitted(block: str, small_sums: bool = False) -> str:
+def fitted(block: str, small_sums: bool = False, room: float = WIDTH) -> str:
     """Return an ``aligned`` block, in which each row that is too long runs on to the next.
 
     With `small_sums`, a sum has its limits beside it, which makes its row half as high.
@@ -83,7 +83,7 @@ def fitted(block: str, small_sums: bool = False) -> str:
             rows += [("", caption.strip()), ("", INDENT + rest[0])]
         else:
             rows.append((caption, rest[0]))
-    room = WIDTH - max(width(caption) for caption, _ in rows)
+    room -= max(width(caption) for caption, _ in rows)
     lines = []
     for caption, formula in rows:
         style = TEXT_STYLE if small_sums and re.search(r"\\sum|\\frac", formula) else ""
@@ -94,7 +94,8 @@ def fitted(block: str, small_sums: bool = False) -> str:
 def rows_of(rows: Iterable[tuple[str, str]]) -> str:
     """Set out formulas, each after its caption, as a block that fits the page."""
     body = NEW_ROW.join(f"{caption} & {formula}".lstrip() for caption, formula in rows)
-    return for_pdflatex(fitted(f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"))
+    block = f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+    return for_pdflatex(fitted(block, room=0.95 * WIDTH))  # The error grows with the terms.
 
 
 def spaced(blocks: Iterable[str]) -> str:

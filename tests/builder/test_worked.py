@@ -129,6 +129,7 @@ def test_each_step_shows_by_itself_and_the_users_words_stay_words():
     assert all(step._repr_markdown_().count("$$") == 2 for step in steps)
 
 
+@pytest.mark.slow
 def test_new_letters_reach_every_view():
     form = sf.soft_margin(*FIVE, C=1).rename(beta="w", beta0="b", e="xi", alpha="a")
     form = pickle.loads(pickle.dumps(form.rename(C="gamma")))

@@ -209,7 +209,7 @@ class Working:
         board, problem, optimum = self.board, self.board.problem, self.optimum
         tight, stationary = ([row for *_, row in each] for each in (self.tight, self.stationary))
         plane = [key for key in (*board.levels, *problem.slopes) if key in optimum]
-        first, left, parts = Polyhedron(optimum, tight), list(optimum), []
+        first, left, parts = Polyhedron(optimum, tight), list(optimum), list[Part | str]()
         is_plane_fixed = all(first.basic.get(key, {key: 1}).keys() <= {ONE} for key in plane)
         if tight and is_plane_fixed and not problem.kernel:
             given = {key: first.basic[key] for key in plane}
