@@ -197,17 +197,16 @@ def test_on_a_phone_no_number_of_the_kkt_table_is_cut(page, address):
 
 @pytest.mark.parametrize(
     ("path", "error"),
-    [("notebooks/02-soft-margins.html", "is too large"), ("docs/data.html", "Error: ")],
+    [
+        ("notebooks/02-soft-margins.html", ".cell_output pre:has-text('is too large') > span"),
+        ("docs/data.html", "pre :is(.gr, .gr + .n, .x)"),
+    ],
 )
 def test_on_a_phone_an_error_wraps(page, address, path, error):
     visit(page, address + path, PHONE)
-    blocks = page.locator("pre", has_text=error).all()
-    edges = """(block, error) => [...block.children]
-        .filter((line) => /Error$/.test(line.textContent) || line.textContent.includes(error))
-        .flatMap((line) => [line, line.matches(".gr") ? line.nextElementSibling : line])
-        .map((line) => line.getBoundingClientRect().right)"""
-    rights = [right for block in blocks for right in block.evaluate(edges, error)]
-    assert 0 < max(rights) < PHONE["width"]
+    lines = page.locator(error)
+    assert max(map(len, lines.all_text_contents())) > 80
+    assert all(box["x"] + box["width"] < 375 for box in (e.bounding_box() for e in lines.all()))
 
 
 def test_a_pictures_alt_text_is_its_caption(page, address):

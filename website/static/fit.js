@@ -6,6 +6,8 @@ const SMALLEST_TYPE = 10;
 /** A picture this many times as wide as it is high has several panels. */
 const SEVERAL_PANELS = 2;
 
+const OUTPUT_LINES = ":is(.cell_output pre > span, pre .go, pre .gt)";
+
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const hasColumns = (text) => /\S {2,}\S|^ {2,}\S/m.test(text);
 
@@ -16,15 +18,10 @@ function wrapMessages() {
     const span = (textContent) => Object.assign(document.createElement("span"), { textContent });
     output.replaceChildren(...lines.map(span));
   }
-  for (const line of all(".cell_output pre > span, pre :is(.go, .gr, .gt, .c1)")) {
-    line.classList.toggle("wraps", !hasColumns(line.textContent));
-  }
-  for (const error of all("pre .gr")) {
-    // The message after an error's name is not marked as output.
-    let rest = error.nextSibling;
-    for (; rest && !rest.textContent.includes("\n"); rest = rest.nextSibling) {
-      rest.classList?.add("wraps");
-    }
+  for (const line of all(OUTPUT_LINES)) line.classList.toggle("wraps", !hasColumns(line.textContent));
+  // In an example, an error runs from its name to the next prompt.
+  for (let part of all("pre .gr")) {
+    for (; part && !part.matches(".gp"); part = part.nextElementSibling) part.classList.add("wraps");
   }
 }
 
@@ -74,7 +71,7 @@ function isCramped(table) {
 function fit() {
   const tables = all("article table:has(thead)");
   const formulas = all("article .math:has(mjx-math)");
-  const outputs = all(".cell_output pre, .highlight-pycon pre, pre:has(.go)");
+  const outputs = [...new Set(all(`${OUTPUT_LINES}:not(.wraps)`).map((line) => line.parentElement))];
   for (const each of [...tables, ...formulas, ...outputs]) {
     each.classList.remove("stacked", "too-wide");
     each.style.fontSize = "";
@@ -103,6 +100,7 @@ window.fitted = new Promise((loaded) => addEventListener("load", loaded)).then(a
   await window.MathJax?.startup.promise;
   await document.fonts.ready;
   fit();
+  for (const folded of all("article details")) folded.addEventListener("toggle", fit);
   let width = innerWidth;
   addEventListener("resize", () => {
     if (width !== innerWidth) fit(); // A phone's height changes as it scrolls.
