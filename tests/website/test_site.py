@@ -164,6 +164,18 @@ def test_a_lectures_margin_moves(page, address, lecture):
     assert figure.locator(".summary").inner_text() != before
 
 
+def test_the_front_page_shows_a_derived_dual_and_a_worked_answer(page, address):
+    def formulas(section):
+        shown = page.locator(f"#{section} details[open] mjx-assistive-mml")
+        return " ".join(shown.all_text_contents())
+
+    visit(page, address)
+    assert "0≤αi≤C" in formulas("it-derives-the-dual")
+    # By hand: (3, 1) and (4, 3) are the nearest points of the two hulls, and √5 apart.
+    assert "β0=3" in formulas("it-works-an-exam-question")
+    assert "points 1 and 5" in page.locator("#it-works-an-exam-question").inner_text()
+
+
 def test_an_explorers_picture_says_that_it_needs_jupyter(page, address):
     cells = {path: lectures.cells_of(path) for path in lectures.NOTEBOOKS}
     paths = [path for path in cells if any("sf.explore(" in each["source"] for each in cells[path])]
