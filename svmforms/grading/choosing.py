@@ -38,7 +38,8 @@ def make_cases(assignment: Assignment, mode: str, seed: int) -> list[Trial]:
 
 def exposes(trial: Trial, edit: Edit) -> float:
     """Return by how many tolerances the optimum of a near miss fails on this case."""
-    case, point = trial.case, edit.apply(Draft.of(trial.problem)).solve()
+    case, draft = trial.case, edit.of(Draft.of(trial.problem))
+    point = draft.solve() if draft else None
     if point is None:
         return np.inf
     readings = on_the_scale_of(case.optimum.slope, [Reading(point, "")], case)

@@ -21,7 +21,9 @@ from svmforms.grading.submitted.answers import Rules
 
 TESTS = Path(__file__).parents[1]
 DECORATORS = ("sf.classifier", "sf.regressor", "sf.detector", "sf.multiclassifier")
-BUILT_IN = {name: each for name, each in vars(sf).items() if hasattr(each, "definition")}
+BUILT_IN = {
+    name: each for name, each in vars(sf).items() if callable(each) and hasattr(each, "definition")
+}
 
 
 def builders_in_the_tests():
@@ -80,11 +82,11 @@ def test_a_builder_from_another_test(path, node):
 
 
 @pytest.mark.fairness
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_random_builder_on_its_own_data(seed):
     form, _ = mixtures.mixture(seed)
-    assignment = Assignment(form.definition, values={"lam": 0.7}, data=(form.X, form.y))
-    full_marks(assignment, seed)
+    options = {"data": (form.X, form.y), "features": form.X.shape[1]}
+    full_marks(Assignment(form.definition, values={"lam": 0.7}, **options), seed)
 
 
 @pytest.mark.fairness

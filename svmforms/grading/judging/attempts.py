@@ -46,7 +46,7 @@ class Attempt:
 
     def __init__(self, trial: Trial, answer: Answer, tolerance: float | None = None) -> None:
         self.trial, self.case, self.answer, self.tolerance = trial, trial.case, answer, tolerance
-        found = readings_of(answer, self.case)
+        found = readings_of(answer, self.case) + _as_the_variables(answer, trial)
         self.readings = [each for each in found if _is_finite(each.point.slope)]
         self.not_finite = bool(found) and not self.readings
         #: What is wrong beside the problem's own variables, such as a dual's intercept.
@@ -150,6 +150,23 @@ def attempts_at(
         bare = _attempts(trials, [replace(each, pieces=[]) for each in answers], None)
         return bare if all(each.passed for each in bare) else attempts
     return attempts
+
+
+def _as_the_variables(answer: Answer, trial: Trial) -> list[Reading]:
+    """Read a problem's variables as the builder's own, in which f may be any affine function."""
+    posed, pieces = trial.posed, answer.pieces
+    if (
+        posed is None
+        or not answer.from_problem
+        or trial.case.shape in (shapes.DUAL, shapes.VARIABLES)
+    ):
+        return []
+    variables = posed.outline.variables
+    if [len(each.values) for each in pieces] != [variables[k].size for k in posed.order]:
+        return []
+    values = dict(zip(posed.order, pieces, strict=True))
+    point = posed.point_of([values[k].values.reshape(v.shape) for k, v in enumerate(variables)])
+    return [Reading(point, "its variables", "its variables")]
 
 
 def _has_a_telling_model(attempt: Attempt) -> bool:

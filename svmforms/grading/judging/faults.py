@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmforms.errors import SVMFormsError
 from svmforms.grading.questions import wording
 from svmforms.grading.questions.battery import Trial
 from svmforms.grading.questions.cases import DUAL, Point
@@ -39,7 +40,10 @@ def faults_of(point: Point, trial: Trial, tolerance: float | None = None) -> Fau
     differs = f"Its β differs from the one optimal β by {distance:.1%}."
     if posed is None:
         return _by_distance(point, trial, tolerance, differs)
-    objective, excess, breach = posed.measure(point)
+    try:
+        objective, excess, breach = posed.measure(point)
+    except SVMFormsError:  # The answer leaves the other variables too little room for a solver.
+        return _by_distance(point, trial, tolerance, differs)
     size = max(abs(case.objective), TINY)
     # libsvm leaves up to p + 1 points just inside the margin, which a high cost magnifies.
     leeway = 0.0 if tolerance else posed.price * (case.X.shape[1] + 1) * LIBSVM_ERROR

@@ -179,11 +179,11 @@ def _explained(trials: list[Trial], given: list[Evaluation]) -> tuple[list[str],
 def _edited(trial: Trial, edit: Edit, measure: Callable[..., Any]) -> Any:
     """Return the value or the gradient of a near miss's objective. NaN if it has none."""
     posed, draft = trial.problem, Draft.of(trial.problem)
-    try:
-        change = posed.outline.sense * (edit.apply(draft).objective - draft.objective)
-        return measure(_objective(posed) + change, _variables(posed), _flat(trial.case.at))
-    except Exception:  # An instructor's builder may refuse a changed argument in any way.
+    changed = edit.of(draft)
+    if changed is None or not changed.terms:
         return np.nan
+    objective = _objective(posed) + posed.outline.sense * (changed.objective - draft.objective)
+    return measure(objective, _variables(posed), _flat(trial.case.at))
 
 
 def _term_to_blame(trials: list[Trial], given: list[Any], what: str = "value") -> str:
@@ -202,15 +202,18 @@ def _term_to_blame(trials: list[Trial], given: list[Any], what: str = "value") -
         ]
 
     for subject, parts in {**terms, f"The whole {what}": list(map(np.atleast_1d, right))}.items():
-        # One factor may be n, which differs from case to case.
-        for power, times_n in {0: "", -1: "/n", 1: " n"}.items():
-            scaled = [len(t.case.y) ** power * part for t, part in zip(trials, parts, strict=True)]
-            own, column = np.concatenate(errors) + np.concatenate(parts), np.concatenate(scaled)
+        own, fitting = np.concatenate(errors) + np.concatenate(parts), []
+        for power, words in {0: "", -1: "/n", 1: " n"}.items():  # n differs from case to case.
+            pairs = zip(trials, parts, strict=True)
+            column = np.concatenate([len(trial.case.y) ** power * part for trial, part in pairs])
             factor = own @ column / (column @ column or TINY)
             if len(own) > 1 and _agree(np.hstack(given) - own + factor * column, np.hstack(given)):
-                if abs(factor) < ALLOWED:
-                    return f"{subject} is left out."
-                return f"{subject} is multiplied by {factor:.3g}{times_n}."
+                fitting.append((abs(np.log(abs(factor) + TINY)), factor, words))
+        if fitting:
+            _, factor, words = min(fitting)
+            if np.abs(own).max() <= ALLOWED * np.abs(np.concatenate(parts)).max():
+                return f"{subject} is left out."
+            return f"{subject} is multiplied by {factor:.3g}{words}."
 
     # Otherwise the error is in a term that changes from case to case just when the error does.
     def changes(parts: list[Vector]) -> list[bool]:
@@ -266,16 +269,12 @@ def _term(posed: Posed, position: int) -> cp.Expression:
 
 
 def _variables(posed: Posed) -> list[cp.Variable]:
-    return [posed.outline.variables[k] for k in _order(posed)]
+    return [posed.outline.variables[k] for k in posed.order]
 
 
 def _optimum(posed: Posed) -> Vector:
     values = list(posed.fit.variables.values())
-    return _flat([values[k] for k in _order(posed)])
-
-
-def _order(posed: Posed) -> list[int]:
-    return np.argsort([each.id for each in posed.formulation.problem.variables()]).tolist()
+    return _flat([values[k] for k in posed.order])
 
 
 def _flat(values: Sequence[Any]) -> Vector:

@@ -74,10 +74,18 @@ def readings_of(answer: Answer, case: Case) -> list[Reading]:
     if case.shape == shapes.DUAL:
         found = _multipliers(answer, case)
     elif case.shape == shapes.EXPANSION:
-        found = _with_intercepts(_per_point(answer.pieces, case), answer, case)
+        alphas = [Piece(each.slope_from, each.point.slope) for each in _multipliers(answer, case)]
+        found = _with_intercepts(alphas, answer, case)
     else:
         found = _planes(answer, case)
     readings = list(itertools.islice(found, MOST))
+    if case.constant:  # The numbers may be the problem's variables, to which f adds a constant.
+        slope, intercept = map(np.array, case.constant)
+        readings += [
+            each._replace(point=Point(each.point.slope + slope, each.point.intercept + intercept))
+            for each in readings
+            if each.point.intercept is not None
+        ]
     return readings if model is None else _as_it_behaves(readings, model)
 
 

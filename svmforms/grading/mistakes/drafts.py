@@ -116,7 +116,7 @@ class Draft:
 
     def gap_at(self, point: Point) -> float:
         """Return how much worse than its optimum a hyperplane is, relatively."""
-        held = [self.beta == point.slope]
+        held: list[Any] = [self.beta == point.slope]
         held += [] if self.beta0 is None else [self.beta0 == point.intercept]
         limits = (*self.limits, *(Limit(each, Role.OTHER, -1) for each in held))
         best, own = (
@@ -149,6 +149,13 @@ class Edit:
     #: Gives the name and a sentence. Wording takes time, so it waits until the edit matches.
     describe: Callable[[Posed], tuple[str, str]] | None = None
     clue: str = ""  # that must be seen, where the changed problem has no answer to go by
+
+    def of(self, draft: Draft | None) -> Draft | None:
+        """Return the changed problem, or None if it cannot be changed in this way."""
+        try:
+            return draft and self.apply(draft)
+        except Exception:  # An instructor's builder may refuse a change in any way.
+            return None
 
     def described(self, posed: Posed) -> tuple[str, str]:
         """Return the mistake's name, and a sentence on it if the name does not say all."""

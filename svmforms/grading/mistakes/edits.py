@@ -49,8 +49,8 @@ KERNEL_SLIPS: list[tuple[str, Callable[[float], float], int]] = [
 
 def edits_of(draft: Draft) -> list[Edit]:
     """Return the near misses, with the likelier of two that have one effect first."""
-    kinds = (of_weights, of_penalties, of_losses, of_intercept, of_limits)
-    kinds += (of_extra_limits, _of_arguments)
+    kinds = [of_weights, of_penalties, of_losses, of_intercept, of_limits]
+    kinds += [of_extra_limits, _of_arguments]
     return [edit for kind in kinds for edit in kind(draft)]
 
 

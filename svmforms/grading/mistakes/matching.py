@@ -206,12 +206,9 @@ class Matcher:
         return draft.solve() if draft else None
 
     def _edited(self, edits: Sequence[Edit], k: int) -> Draft | None:
-        draft = self.drafts[k]
-        try:
-            for edit in edits:
-                draft = edit.apply(draft)
-        except Exception:  # An instructor's builder may refuse a changed argument in any way.
-            return None
+        draft: Draft | None = self.drafts[k]
+        for edit in edits:
+            draft = edit.of(draft)
         return draft
 
 

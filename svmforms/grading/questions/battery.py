@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmforms import kernels
-from svmforms.errors import InputError, SVMFormsError
+from svmforms.errors import InputError
 from svmforms.formulations.hard_margin import hard_margin
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.assignment import (
@@ -194,7 +194,7 @@ class Drawer:
         try:
             formulation = assignment.formulate(X, y, ours)
             fit = formulation.solve_quietly(Backend(method=FASTEST))
-        except (SVMFormsError, ValueError, IndexError) as error:  # The last two are a builder's.
+        except Exception as error:  # An instructor's builder may refuse these data in any way.
             raise NoCase(f"{str(error).rstrip('.')}.") from error
         if not fit.certificate.ok:
             raise NoCase(f"Its answer is not certified, as {fit.certificate.reason}.")
@@ -277,6 +277,11 @@ def _case_of(
     elif posed.shape != shapes.PLANES and "beta0_interval" in vars(fit):
         low, high = fit.beta0_interval
         known["room"] = (high - low) / 2
+    if posed.shape in (PLANE, shapes.PLANES, shapes.EXPANSION):
+        constant = posed.point_of([0 * each for each in fit.variables.values()])
+        known["constant"] = (
+            [np.ravel(e).tolist() for e in constant] if np.any(np.r_[constant]) else ()
+        )
 
     if assignment["scale"] == "any" or (posed.form.is_geometric and posed.form.has_free_level):
         scale = shapes.ANY

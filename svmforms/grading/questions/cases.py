@@ -65,6 +65,8 @@ class Case:
     zero_one: bool = False  # whether the student gets labels of 0 and 1
     #: Where only the problem itself will do: its optimal slope with some entries held at 0.
     restricted: Vector | None = None
+    #: The slope and the intercept that f has when every variable is 0, if it has any.
+    constant: Sequence[Sequence[float]] = ()
     #: Where a gradient is asked for: each variable's value, as plain lists. `objective` is then the
     #: one there, and `gradient` is empty if that point may be a corner.
     at: Sequence[Any] = ()

@@ -15,6 +15,7 @@ from svmforms.errors import InputError
 from svmforms.grading.questions.cases import DUAL, EXPANSION, PLANE, PLANES, VARIABLES, Point
 from svmforms.grading.submitted.unpacking import HELD_FEATURES, HELD_POINTS
 from svmforms.inputs.arrays import Vector
+from svmforms.inputs.targets import DETECTOR
 from svmforms.reading import form as forms
 from svmforms.reading.form import Form, Proposal, Reading, Role
 from svmforms.reading.outline import Outline, Rows
@@ -122,9 +123,19 @@ class Posed:
         """The exact answer."""
         return self.point_of(list(self.fit.variables.values()))
 
+    @cached_property
+    def order(self) -> list[int]:
+        """The places of the variables, in the order in which the builder made them."""
+        return np.argsort([each.id for each in self.formulation.problem.variables()]).tolist()
+
     def point_of(self, values: list[Any]) -> Point:
         """Return the answer that these values of the variables stand for."""
-        return Point(*self.form.coefficients(np.nan_to_num(self.outline.point(values))))
+        slope, intercept = self.form.coefficients(np.nan_to_num(self.outline.point(values)))
+        if intercept is not None and self.reading.kind == DETECTOR and self.shape == PLANE:
+            # Its f also subtracts any fixed level that the points are compared with.
+            stated = np.asarray(self.form.coefficients(self._at_the_optimum)[1])
+            intercept = intercept + self.fit.beta0 - stated
+        return Point(slope, intercept)
 
     def optimum_of(self, problem: cp.Problem) -> Point | None:
         """Solve another problem on the same variables. None if it has no solution."""
