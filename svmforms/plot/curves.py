@@ -110,7 +110,8 @@ def _whole_path(result: WholePath, show: str | None, ax: Axes | None) -> Axes:
     for start, end, _ in result.pieces:
         inner = others[(start.value < others) & (others < end.value)]
         states += [start, *map(result.state, inner.tolist()), end]
-        counts += [np.count_nonzero(np.abs(start.alpha) + np.abs(end.alpha))] * (len(inner) + 2)
+        count = int(np.count_nonzero(np.abs(start.alpha) + np.abs(end.alpha)))
+        counts += [count] * (len(inner) + 2)
     x = np.array([state.value for state in states])
 
     if show == "alpha":

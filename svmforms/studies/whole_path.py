@@ -13,6 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from svmforms.builder.decorators import Builder
+from svmforms.builder.definition import definition_of
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError, SVMFormsError, TooLargeError
 from svmforms.inputs.arrays import Indices, Mask, Vector, read_only
@@ -339,9 +340,9 @@ def whole_path(
     if span is None and isinstance(y, Mapping):
         y, span = None, y
     name, low, high = _range_in(span, params)
-    data = (X,) if y is None else (X, y)
+    data, definition = (X,) if y is None else (X, y), definition_of(builder)
     form = require_the_given_rows(builder(*data, **params, **{name: low}))
-    form.definition.task(data, params | {name: high})  # which holds it to the parameter's range
+    definition.task(data, params | {name: high})  # which holds it to the parameter's range
     _require_a_small_problem(form)
     family = Family.of(form, name, low, high)
     with one_thread():
@@ -366,7 +367,7 @@ def _range_in(span: Any, params: dict[str, Any]) -> tuple[str, float, float]:
             f"The range of {name} must be two finite numbers, the smaller first, {example}. "
             "For a list of values, use sf.path."
         )
-    return name, float(ends[0]), float(ends[1])
+    return str(name), float(ends[0]), float(ends[1])
 
 
 def _require_a_small_problem(form: Formulation) -> None:
@@ -396,7 +397,8 @@ def _followed(family: Family, progress: bool) -> tuple[Homotopy, list[Segment], 
     """Follow the path in the order of rising cost, and return it in the order of rising value."""
     budget, position = family.terms.budget, family.at_high.position
     is_backwards = position < 1 if budget is None else position > budget
-    first = family.posed(family.high) if is_backwards else family.form
+    # It is posed anew, since a later run of the builder may have set a shared cp.Parameter.
+    first = family.posed(family.high if is_backwards else family.low)
     reading, found = common_form(first)
     unit, features = family.read(first).unit, reading.features
     found = replace(found, c=found.c / unit, q=found.q / unit, w=found.w / unit)
@@ -413,6 +415,8 @@ def _followed(family: Family, progress: bool) -> tuple[Homotopy, list[Segment], 
         solved, last = solve_hinge(program, start), max(position, 1 / position)
     else:  # A budget is met by a cost, so it has the path of that cost.
         rising[:points], solved = True, solve_hinge(program)
+        if solved.slack[:points].sum() < max(budget, position) * (1 - LOST):
+            raise refusal(first, "its other constraints leave some of the largest budget unspent")
         last = solve_hinge(replace(program, budget=min(budget, position))).cost / solved.cost
         program = program.at_cost(solved.cost)
 
@@ -429,10 +433,7 @@ def _followed(family: Family, progress: bool) -> tuple[Homotopy, list[Segment], 
                 "slack, as rounding hides which change comes next. Try standardize=True or a "
                 "narrower range, or use sf.path."
             ) from None
-    if budget is not None:
-        if not _is_among(max(budget, position), segments[0].slack):
-            raise refusal(first, "its other constraints leave some of the largest budget unspent")
-        # Where many costs give one classifier, the budget stands still.
+    if budget is not None:  # Where many costs give one classifier, the budget stands still.
         moving = [each for each in segments if np.ptp(each.slack) > SAME_BUDGET * each.slack.max()]
         segments = moving or segments[:1]
     if is_backwards:

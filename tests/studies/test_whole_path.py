@@ -120,6 +120,18 @@ def test_the_cost_may_be_any_function_of_the_parameter(cost, ends, inverse):
     assert path.at(np.mean(ends)).certificate.ok
 
 
+def test_a_builder_may_set_a_shared_parameter():
+    shared = cp.Parameter(nonneg=True)
+
+    def cost(k):
+        shared.value = k
+        return shared
+
+    path = sf.whole_path(with_the_cost(cost), *SMALL, {"k": (0.1, 100)})
+    costs = sf.whole_path(sf.soft_margin, *SMALL, COSTS).breakpoints
+    np.testing.assert_allclose(path.breakpoints, costs)
+
+
 def test_an_authors_c_is_not_taken_for_the_usual_one():
     builder, *_ = PROBLEMS["no intercept"]
     table = sf.whole_path(builder, *SMALL, COSTS).table

@@ -405,7 +405,7 @@ class Tracer:
         theta, multiplier, to_bounds, residual = lines
         m, ends = self.m, np.array([[1, start], [1, end]])
         split = np.where(self.is_kink, self.side * residual.any(axis=0), -1)
-        is_loaded, is_spare = to_bounds[:, :, :m].any(axis=1)
+        is_loaded, is_spare = (line[:, :m].any(axis=0) for line in to_bounds)
         for rate in self.rates:
             # With no free support vector β₀ has an interval, and no row is on the margin inside it.
             stops = (split[:m] == 0) & (rate != 0)
