@@ -279,3 +279,8 @@ def test_the_radial_path_of_the_breast_cancer_data_has_458_breakpoints():
     path = sf.whole_path(*arguments, COSTS, progress=False, **params)
     assert len(path.breakpoints) == 458
     check(path, *arguments, params, most=5)
+
+
+def test_a_cross_validation_with_no_grid_has_no_curve():
+    with pytest.raises(sf.InputError, match="no grid"):
+        sf.plot.cross_validation(sf.cross_validate(sf.soft_margin, *SMALL, folds=2, C=1))
