@@ -422,6 +422,8 @@ class Walk:
 
     def _read(self, node: Any) -> Any:
         kind = atoms.kind(node)
+        if node.size == 0:  # as w[2:] is on two features
+            return np.zeros(node.shape)
         if kind == "variable":
             if node.id in self.replaced:
                 return self.affine(self.replaced[node.id])

@@ -188,6 +188,18 @@ def leave_one_out(X, y):
     return scores.mean
 
 
+def our_whole_path(X, y):
+    kernel = sf.kernels.rbf(1 / 30)
+    path = sf.whole_path(sf.svc_dual, X, y, {"C": (0.1, 100)}, kernel=kernel, progress=False)
+    assert len(path.table) == 458
+    return lambda: len(path.at(100).support)
+
+
+def many_costs(X, y):
+    models = [SVC(C=C, gamma=1 / 30).fit(X, y) for C in np.geomspace(0.1, 100, 200)]
+    return lambda: len(models[-1].support_)
+
+
 def our_radial_search(X, y):
     grid = {"C": GRID["C"], "kernel": [sf.kernels.rbf(gamma) for gamma in GRID["gamma"]]}
     result = sf.cross_validate(sf.svc_dual, X, y, grid, StratifiedKFold(5))
@@ -275,6 +287,7 @@ ROWS = {
         breast_cancer, one_class, OneClassSVM(nu=0.2, gamma=1 / 30)
     ),
     "breast cancer, GridSearchCV": Row(breast_cancer, our_radial_search, radial_grid_search, 2),
+    "breast cancer, whole path, 200 SVC": Row(breast_cancer, our_whole_path, many_costs, 1),
     "digits, SVC": by_support(
         partial(load_digits, return_X_y=True),
         partial(sf.one_vs_one, sf.svc_dual, C=10, kernel=sf.kernels.rbf(0.001)),

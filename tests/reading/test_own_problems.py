@@ -404,3 +404,16 @@ def test_a_regression_dual_may_stack_its_two_multipliers():
     fit, built_in = own(*data, kernel).solve(), sf.svr_dual(*data, C=1, epsilon=0.2, kernel=kernel)
     assert fit.epsilon == 0.2
     assert sf.compare(fit, built_in).same_classifier
+
+
+@pytest.mark.skipif(cp.__version__ < "1.9", reason="cvxpy 1.8 has no empty expressions")
+@pytest.mark.parametrize("penalty", [cp.norm1, cp.sum_squares])
+def test_a_penalty_on_no_coefficient_adds_nothing(penalty):
+    @sf.classifier
+    def beyond_the_second(X, y):
+        w, b = cp.Variable(X.shape[1]), cp.Variable()
+        loss = cp.sum(cp.pos(1 - cp.multiply(y, X @ w + b)))
+        return cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + penalty(w[2:]) + loss))
+
+    data = sf.datasets.overlapping(20)
+    assert_allclose(beyond_the_second(*data).solve().beta, sf.soft_margin(*data, C=1).solve().beta)

@@ -263,6 +263,8 @@ def meet_budget(
             break
         elif too_cheap > 0 and too_dear < np.inf:
             cost = np.sqrt(too_cheap * too_dear)
+        elif excess < 0 and program.constraints and cost * EXACT_PENALTY < program.q.max():
+            break  # Other constraints leave the budget unspent, even when slack costs nothing.
         elif excess < 0:
             cost, stride = cost / stride, min(stride**4, LONGEST)
         else:
