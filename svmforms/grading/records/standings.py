@@ -182,7 +182,9 @@ def _about(standing: Standing) -> Iterator[str]:
             yield f"{question.name} is blank until overrides.csv has its mark."
     marks = [line.mark for line in standing.lines if line.mark and line.graded is not None]
     if marks and standing.total == 0 and not any(mark.passed for mark in marks):
-        yield f"No marks at all. {marks[0].evidence[-1]}"
+        is_blank = marks[0].mistakes == ["not-attempted"]
+        cause = f"{marks[0].question} has no answer." if is_blank else marks[0].evidence[-1]
+        yield f"No marks at all. {cause}"
 
 
 def _is_out_of_date(line: Line, result: Result) -> bool:
