@@ -126,7 +126,7 @@ def _from_many_classes(estimator: Any, optimum: Any, reading: Reading) -> Propos
     f, on_steps = (_call(function, estimator, each, count) for each in (rows, _steps(rows)))
     planes = [_plane(f[:, k], data, on_steps[:, k], rows, is_raw) for k in range(count)]
     beta0, beta = (np.transpose(each) for each in zip(*planes, strict=True))
-    _require_the_same(f, beta0 + data.X @ beta, "is not linear in the features")
+    _require_the_same(f, beta0 + data.X @ beta, "votes, or has no linear f for each class")
     return _of_many_classes(reading, beta0, beta)
 
 

@@ -66,9 +66,7 @@ class Joint(Form):
 
     def model(self, reading: Reading, optimum: Optimum) -> tuple[Model, Certificate]:
         """Return each class's f, which the variables hold."""
-        X, (beta, beta0), certificate = reading.X, self.planes(optimum.x), optimum.certificate
-        if self.intercepts is not None and _is_free_to_shift(self.outline, self.intercepts):
-            beta0 = beta0 - beta0.mean()
+        X, (beta, beta0), certificate = reading.X, self._centred(optimum.x), optimum.certificate
         # A row raises the own class's f at its point, and lowers the rival's by as much.
         multipliers = np.append(stated_multipliers(self.outline, optimum), np.nan)
         dual_coef: Any = -self.scale * multipliers[self.rows]
@@ -99,7 +97,8 @@ class Joint(Form):
 
     def candidate(self, reading: Reading, proposal: Proposal, x: Vector, length: float) -> Model:
         """Return the f of each class, which the variables hold."""
-        f, unknown = Hyperplanes(*self.planes(x)), np.full(self.rows.shape, np.nan)
+        f = Hyperplanes(*(self._centred(x) if proposal.beta0 is None else self.planes(x)))
+        unknown = np.full(self.rows.shape, np.nan)
         dual_coef = unknown if proposal.dual_coef is None else proposal.dual_coef
         return Model(f, np.nan, float(np.linalg.norm(f.beta)), dual_coef, self.level)
 
@@ -112,6 +111,12 @@ class Joint(Form):
     def slack_columns(self) -> Indices:
         """The entries of x that are 0 or more, and have a cost."""
         return np.flatnonzero((self.outline.box[0] == 0) & (self.outline.costs > 0))
+
+    def _centred(self, x: Vector) -> tuple[Matrix, Vector]:
+        """Return `planes`, with intercepts that add up to 0 if only their differences matter."""
+        beta, beta0 = self.planes(x)
+        is_free = self.intercepts is not None and _is_free_to_shift(self.outline, self.intercepts)
+        return beta, beta0 - is_free * beta0.mean()
 
     @property
     def _margin_rows(self) -> Indices:

@@ -55,8 +55,8 @@ class Tabulated:
 
         table = self.table.drop(columns="note").astype(object)
         cells = {name: [cell(value, name) for value in table[name]] for name in table}
-        # Where a row has no numbers, say why, in the last of the cells that it leaves empty.
-        column = "objective" if "objective" in cells else list(cells)[-1]
+        # Where a row has no numbers, say why: in place of its objective, or else of its score.
+        column = "objective" if "objective" in cells else list(cells)[-2]
         cells[column] = [text or "no solution" for text in cells[column]]
         return pd.DataFrame(cells, index=table.index).rename_axis(None)
 

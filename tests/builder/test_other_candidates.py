@@ -40,6 +40,7 @@ def test_a_joint_candidate_has_the_objective_that_numpy_gives():
         assert candidate.objective == pytest.approx(crammer_singer_objective(beta0, beta))
         assert np.array_equal(candidate.predict(X), 1 + (beta0 + X @ beta).argmax(axis=1))
     assert form.evaluate(beta=beta).objective < candidate.objective
+    assert form.evaluate(beta=beta).beta0.sum() == pytest.approx(0)
     assert "gap" in repr(candidate)
 
 
@@ -76,7 +77,7 @@ def test_a_joint_answer_of_another_shape_is_refused(given, cause):
 
 
 def test_votes_are_no_answer_to_a_joint_problem():
-    with pytest.raises(sf.InputError, match="not linear"):
+    with pytest.raises(sf.InputError, match="votes, or has no linear f"):
         sf.crammer_singer(X, Y, C=1).evaluate(SVC(kernel="linear").fit(X, Y))
 
 

@@ -406,7 +406,6 @@ def test_a_regression_dual_may_stack_its_two_multipliers():
     assert sf.compare(fit, built_in).same_classifier
 
 
-@pytest.mark.skipif(cp.__version__ < "1.9", reason="cvxpy 1.8 has no empty expressions")
 @pytest.mark.parametrize("penalty", [cp.norm1, cp.sum_squares])
 def test_a_penalty_on_no_coefficient_adds_nothing(penalty):
     @sf.classifier

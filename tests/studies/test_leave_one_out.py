@@ -72,6 +72,7 @@ def test_a_row_counts_as_often_as_its_weight_says():
         SVC(kernel="linear", tol=1e-8), X, Y, cv=LeaveOneOut(), params={"sample_weight": weights}
     )
     result = leave_one_out(sf.weighted_soft_margin, C=1, weights=weights)
+    assert "no solution" not in repr(result)
     assert_allclose(result.score, np.average(peer == Y, weights=weights))
 
 
