@@ -31,15 +31,16 @@ def whole_example(docstring: str, module: str) -> str:
 
     The words between them become comments. `module` is where doctest finds any other name.
     """
-    parts = doctest.DocTestParser().parse(docstring)
+    earlier, heading, examples = docstring.rpartition("Examples\n--------\n")
+    parts = doctest.DocTestParser().parse(examples)
     if len(parts) == 1:
         return docstring
     before, *middle, after = parts
-    lines = [f">>> {line}" for line in _imports(docstring, vars(import_module(module)))]
+    lines = [f">>> {line}" for line in _imports(examples, vars(import_module(module)))]
     for part in middle:
         lines += _comment(part) if isinstance(part, str) else _as_typed(part)
     block = textwrap.indent("\n".join(lines), "   ")
-    return f"{before}\n.. code-block:: pycon\n\n{block}\n\n{after}"
+    return f"{earlier}{heading}{before}\n.. code-block:: pycon\n\n{block}\n\n{after}"
 
 
 def with_imports(page: str) -> str:

@@ -65,7 +65,9 @@ def wheel() -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         write_new(Path(scratch), files)
         hatchling = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
-        subprocess.run(hatchling, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        built = subprocess.run(hatchling, cwd=scratch, capture_output=True, text=True)
+        if built.returncode:
+            raise SystemExit(f"The site was not built, since its wheel was not:\n{built.stderr}")
         return Path(scratch, "dist", WHEEL).read_bytes()
 
 

@@ -12,6 +12,8 @@ from website.downloads import COURSE, WHEEL
 
 #: A page of the manual marks the place with a comment, which no other viewer shows.
 MARKER = re.compile(r"<!-- The website puts its line for \[([\w,]+)\] here\. -->")
+WHOLE_COURSE = {f"{COURSE}.zip": "The whole course (zip)"}
+FIGURES = '<a href="../figures/index.html">Figures for slides</a>'
 FIGURE = re.compile(r"^!\[.*\]\((.*)\.png\)$", re.MULTILINE)
 
 
@@ -25,7 +27,7 @@ python -m pip install "{WHEEL}[{extras}]"
 ```
 
 <noscript><p>First download the wheel, and run that line in its folder.</p></noscript>
-{_buttons(page, {WHEEL: "The wheel", f"{COURSE}.zip": "The whole course (zip)"})}
+{_buttons(page, {WHEEL: "The wheel"} | WHOLE_COURSE)}
 </div>
 """
 
@@ -40,7 +42,7 @@ def with_offers(path: str, content: bytes) -> bytes:
     if path == "figures/index.md":
         page = FIGURE.sub(lambda figure: f"{figure[0]}\n\n{_formats(path, figure[1])}", page)
     if path in ("figures/index.md", "notebooks/index.md"):
-        page = _under_title(page, _buttons(path, {f"{COURSE}.zip": "The whole course (zip)"}))
+        page = _under_title(page, _buttons(path, WHOLE_COURSE))
     return page.encode()
 
 
@@ -53,7 +55,7 @@ def search_names(names: list[str]) -> str:
 def _lecture(path: str, notebook: dict[str, Any]) -> bytes:
     name = posixpath.basename(path)
     names = [f"{word} {int(name[:2])}" for word in ("lecture", "notebook")]
-    offer = _buttons(path, {name: "This notebook", f"{COURSE}.zip": "The whole course (zip)"})
+    offer = _buttons(path, {name: "This notebook"} | WHOLE_COURSE, FIGURES)
     title = notebook["cells"][0]
     title["source"] = f"{search_names(names)}\n\n{_under_title(''.join(title['source']), offer)}"
     notebook["cells"] = list(_with_notes(path, notebook["cells"]))
@@ -83,9 +85,9 @@ def _under_title(page: str, addition: str) -> str:
     return re.sub(r"(?m)^# .*$", lambda title: f"{title[0]}\n\n{addition}\n", page, count=1)
 
 
-def _buttons(page: str, labels: dict[str, str]) -> str:
-    links = " ".join(_link(page, file, label) for file, label in labels.items())
-    return f'<p class="downloads">Download: {links}</p>'
+def _buttons(page: str, labels: dict[str, str], *more: str) -> str:
+    links = [_link(page, file, label) for file, label in labels.items()]
+    return f'<p class="downloads">Download: {" ".join([*links, *more])}</p>'
 
 
 def _link(page: str, file: str, label: str) -> str:

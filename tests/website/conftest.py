@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -54,7 +55,7 @@ def page(browser, address):
         faults.append(route.request.url)
         route.abort()
 
-    page.route(lambda url: not url.startswith(address), refuse)
+    page.route(re.compile(f"^(?!{re.escape(address)})"), refuse)
     page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
     page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
     yield page

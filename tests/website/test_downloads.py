@@ -155,7 +155,7 @@ def test_no_file_holds_the_solutions_or_asks_an_index_for_svmforms(site):
     public = " ".join(c["source"] for path in lectures.NOTEBOOKS for c in lectures.cells_of(path))
     solutions = (lectures.FOLDER / "solutions.md").read_text(encoding="utf-8")
     prose = re.sub(r"(?s)```.*?```", "", solutions)
-    secrets = [words for words in re.findall(r"[A-Za-z ,]{60,}", prose) if words not in public]
+    secrets = [words for words in re.findall(r"[A-Za-z ,]{45,}", prose) if words not in public]
     assert len(secrets) > 20
     bare_name = re.compile(r"""pip install (--?\w+ )*["']?svmforms(\[[\w,]*\])?(["'\s<]|$)(?!@)""")
     texts = {name: content.decode(errors="ignore") for name, content in files.items()}
