@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import cvxpy as cp
 import numpy as np
 from scipy.optimize import linprog
 
@@ -55,6 +56,42 @@ class Polytope:
         bounds = [(None, None)] * self.image.shape[1] + [(0.01, None) if any_scale else (1, 1)]
         return linprog(np.zeros(len(bounds)), rows[:, :-1], -rows[:, -1], bounds=bounds).success
 
+    def least_length(self) -> float:
+        """Return the length of its shortest vector."""
+        step = cp.Variable(self.image.shape[1])
+        length = cp.norm(self.known + self.image @ step) / np.linalg.norm(self.known)
+        problem = cp.Problem(cp.Minimize(length), [self.limits @ step <= self.room])
+        return float(problem.solve(cp.CLARABEL) * np.linalg.norm(self.known))
+
+    def reaches(self, length: float) -> bool:
+        """Say whether it has a vector this long, by branch and bound.
+
+        Between a and b, x² is at most (a + b)x − ab. So a linear program bounds a box's lengths.
+        """
+        sides = [
+            [self._furthest(sign * row) for row in np.eye(len(self.known))] for sign in (-1, 1)
+        ]
+        if np.isnan(sides).any():  # It is unbounded.
+            return True
+        boxes = [(np.diag(sides[0]), np.diag(sides[1]))]
+        while boxes:
+            low, high = boxes.pop()
+            rows = np.vstack([self.limits, self.image, -self.image])
+            room = np.r_[self.room, high - self.known, self.known - low]
+            x = replace(self, limits=rows, room=room)._furthest(low + high)
+            gaps = (x - low) * (high - x)
+            if x @ x >= length**2 * (1 - 1e-6):
+                return True
+            if x @ x + gaps.sum() >= length**2:
+                is_cut = np.arange(len(x)) == gaps.argmax()
+                boxes += [(low, np.where(is_cut, x, high)), (np.where(is_cut, x, low), high)]
+        return False
+
+    def _furthest(self, direction: Vector) -> Vector:
+        cost = -direction @ self.image
+        best = linprog(cost / (abs(cost).max() or 1), self.limits, self.room, bounds=(None, None))
+        return self.known + self.image @ best.x if best.success else np.nan * self.known
+
 
 @dataclass(frozen=True, eq=False)
 class Optima:
@@ -62,16 +99,39 @@ class Optima:
 
     fit: ClassifierFit
     planes: Polytope  # β₀, and then β unless there is a kernel
-    slacks: Polytope
+    slacks: Polytope  # and then the margin's level, all as shares of the fit's level
     alphas: Polytope
     costs: Vector  # the most that each α can be
-    own_scale: float  # The problem's own multipliers are this multiple of the fit's α.
+    # The multiples of the fit's numbers that are right: those of the fit, of the stated problem,
+    # and of the common form, in which a worked solution is found.
+    f_scales: set[float]
+    alpha_scales: set[float]
+    slack_scales: set[float]
     is_balanced: bool  # whether Σαy = 0, as it is if nothing constrains β₀
 
     @property
     def slopes(self) -> Polytope:
         """Every optimal β."""
         return replace(self.planes, known=self.planes.known[1:], image=self.planes.image[1:])
+
+    def has_margin(self, low: float, high: float) -> bool:
+        """Say whether an optimum has a margin in this range. A lasso or a ν may leave a choice."""
+        margin, slopes = self.fit.margin, self.slopes
+        if low <= margin <= high or low <= 0:
+            return bool(low <= margin <= high)
+        if slopes.image.any():
+            if low > margin:
+                return slopes.least_length() <= self.fit.level / low
+            return slopes.reaches(self.fit.level / high)
+        levels = replace(self.slacks, known=self.slacks.known[-1:], image=self.slacks.image[-1:])
+        return levels.meets(np.array([low / margin]), np.array([high / margin]))
+
+    def has_slack(self, low: Vector, high: Vector) -> bool:
+        """Say whether an optimum's slacks are in this box, as shares of its margin or as in f."""
+        return self.slacks.meets(np.r_[low, 1], np.r_[high, 1], any_scale=True) or any(
+            self.slacks.meets(np.r_[low / scale, -np.inf], np.r_[high / scale, np.inf])
+            for scale in self.slack_scales
+        )
 
 
 def optima_of(form: Formulation) -> Optima:
@@ -101,13 +161,15 @@ def optima_of(form: Formulation) -> Optima:
     shown = slice(1 + len(solved.beta) * hasattr(fit, "beta"))
     planes = Polytope(stretch * theta[shown], stretch * steps[shown], limits, room)
     pays = solved.alpha >= caps * (1 - TOLERANCE)
-    slack_steps = -(pays[:, None] * program.A @ steps)[:n] / level
-    slacks = Polytope(solved.slack[:n] / level, slack_steps, limits, room)
+    slack_steps = np.vstack([-(pays[:, None] * program.A @ steps)[:n], program.has_rho * steps[-1]])
+    slacks = Polytope(np.r_[solved.slack[:n], level] / level, slack_steps / level, limits, room)
     steps, limits, room = _moves_of_alpha(program, solved, theta, caps)
     alphas = Polytope(stretch * solved.alpha[:n], stretch * steps[:n], limits, room)
     costs = stretch * caps[:n] if program.budget is None else np.full(n, np.inf)
     own_scale = _own_total(reduction, solved) / (alphas.known.sum() or 1.0)
-    return Optima(fit, planes, slacks, alphas, costs, own_scale or 1.0, not program.A[n:, 0].any())
+    f_scales = {1.0} if isinstance(reduction.form, Primal) else {1.0, 1 / stretch}
+    scales = f_scales, {1.0, own_scale or 1.0, 1 / stretch}, {fit.level, level}
+    return Optima(fit, planes, slacks, alphas, costs, *scales, not program.A[n:, 0].any())
 
 
 def _moves_of_theta(

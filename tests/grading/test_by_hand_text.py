@@ -26,6 +26,7 @@ def test_a_surd_is_read_however_it_is_typed(text):
 def test_plain_numbers_follow_the_usual_rules():
     cases = {"-2^2": -4, "2^3^2": 512, "1-2-3": -4, "8/2/2": 2, "1½": 1.5, "-1½": -1.5, ".5": 0.5}
     cases |= {"1e-3": 0.001, "0,354": 0.354, "2,5": 2.5, "2(1+2)": 6, "+3.": 3, "2*-3": -6}
+    cases |= {r"\frac12": 0.5, r"2\frac{1}{2}": 2.5, "≈0.7": 0.7, "1/4 = 0.25.": 0.25}
     cases |= {Fraction(1, 4): 0.25, Decimal("0.75"): 0.75, np.float32(1.5): 1.5, 1e-300: 1e-300}
     assert {text: read_number(text) for text in cases} == cases
 
@@ -61,6 +62,8 @@ def test_a_list_may_be_text():
     assert read_numbers(np.array([[0.5, 3]])).values.tolist() == [0.5, 3]
     assert read_numbers("(1/2)(4)").values.tolist() == [2]
     assert read_numbers("3 - 2").values.tolist() == [1]
+    with pytest.raises(sf.InputError, match="no meaning here"):
+        read_numbers("second = 2, first = 1")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_a_line_is_read_from_any_equation(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["y = x1 - x2", "x1*x2 = 1", "x3 = 1", "1/x1 = 2", "x1 = x2 = 1", "x1) = (x2", "x1 > 2"]
+    "text", ["y = x1 - 1", "x1*x2 = 1", "x3 = 1", "1/x1 = 2", "x1 = x2 = 1", "x1) = (x2", "x1 > 2"]
 )
 def test_what_is_no_line_is_refused(text):
     with pytest.raises(sf.InputError, match="cannot be read"):

@@ -69,7 +69,8 @@ def test_the_textbook_answer_gets_full_marks():
         ("line", [-2, 2], ["unreadable"]),
         ("margin", 0.354, None),
         ("margin", "1/2.83", None),
-        ("margin", 0.35, []),
+        ("margin", 0.35, ["too-few-figures"]),
+        ("margin", 0.36, []),
         ("margin", 0.355, []),
         ("margin", "1000.3 - 1000.0", []),
         ("margin", "1/√2", ["width-for-margin"]),
@@ -153,7 +154,7 @@ def test_the_widest_line_is_not_called_narrow_where_slack_is_cheaper():
 def test_three_figures_do_not_excuse_a_line_that_misses_the_band():
     form = sf.hard_margin([2001, 2003], [-1, 1])
     assert mistakes(form, line="x = 2002") is None
-    assert mistakes(form, line="x = 2004") == []
+    assert mistakes(form, line="x = 2004") == ["does-not-separate"]
 
 
 def test_xor_is_marked_under_its_kernel():

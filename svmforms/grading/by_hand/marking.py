@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,8 @@ import numpy as np
 from svmforms.builder.formulation import Formulation
 from svmforms.builder.optima import Optima, optima_of
 from svmforms.errors import InputError
-from svmforms.grading.by_hand.text import Numbers, items_of, read_line, read_numbers, read_one
+from svmforms.grading.by_hand.parts import HOW_TO_WRITE, LETTERS, Point, read_part
+from svmforms.grading.by_hand.text import Numbers, joined
 from svmforms.grading.report import ITEMS, Report
 from svmforms.inputs.arrays import Mask, Vector
 from svmforms.inputs.losses import require_name
@@ -28,7 +30,7 @@ HINTS = {
     "not-the-widest": "Can you turn or shift your line away from its nearest points?",
     "does-not-separate": "Put each point into your equation, and look at the signs.",
     "wrong-intercept": "Which points lie exactly on the margin, and what is y f(x) there?",
-    "flipped-intercept": "Is the intercept added or subtracted?",
+    "flipped-intercept": "β₀ is the constant in f. If f = w·x − b, that is −b.",
     "flipped-sign": "Which class should f be positive on?",
     "wrong-scale": "What must y f(x) be on the margin? That fixes the scale.",
     "missing-support-vector": "Would the answer stay the same with only the points that you name?",
@@ -36,7 +38,8 @@ HINTS = {
     "negative-alpha": "What sign must the multiplier of an inequality have?",
     "missing-equality": "The intercept leaves a condition on α. Which?",
     "missing-upper-bound": "Where does the cost of slack enter the dual?",
-    "unreadable": 'Write a number as 0.354 or "sqrt(2)/4", and a line as "x2 = x1 - 1/2".',
+    "too-few-figures": "Give a fraction or a surd, or keep three figures.",
+    "unreadable": "Write each part as numbers, and a line as an equation.",
     "not-attempted": "Give an answer to every part.",
 }
 UNLISTED = "Put your answer into each KKT condition in turn, and keep three figures."
@@ -51,6 +54,7 @@ class PartsReport(Report):
     """A `Report` on an answer by hand. `parts` says which were right, and each counts the same."""
 
     parts: dict[str, bool] = field(default_factory=dict)
+    unreadable: tuple[str, ...] = ()  # the parts that could not be read
 
     @property
     def score(self) -> float:
@@ -60,6 +64,8 @@ class PartsReport(Report):
     @property
     def hint(self) -> str:
         """Where to look. Empty if it passed."""
+        if self.mistakes[:1] == ["unreadable"]:
+            return " ".join(HOW_TO_WRITE[part] for part in self.unreadable)
         return "" if self.passed else HINTS[self.mistakes[0]] if self.mistakes else UNLISTED
 
 
@@ -73,6 +79,7 @@ def check_answer(
     support: Any = None,
     alpha: Any = None,
     slack: Any = None,
+    **others: Any,
 ) -> PartsReport:
     """Mark an answer that was worked out by hand. Give any of its parts.
 
@@ -86,7 +93,8 @@ def check_answer(
     line : sequence or str, optional
         (β₀, β₁, …) at any scale, or an equation such as ``"x2 = x1 - 1/2"``.
     beta0, beta : optional
-        The intercept and the coefficients, on the problem's own scale.
+        The constant in f and its coefficients, on the problem's own scale. Under f = w·x − b,
+        `beta0` is −b.
     margin : optional
         The distance from the line to either edge of the band.
     support : sequence or str, optional
@@ -95,6 +103,8 @@ def check_answer(
     alpha, slack : sequence, dict or str, optional
         A number for each point, or a dict from a point's number to its value if that is not 0.
         α may be that of the fit, or the problem's own multipliers, or either times y.
+    **others
+        Refused. The parts keep these names, whatever letters the problem has.
 
     Returns
     -------
@@ -110,6 +120,11 @@ def check_answer(
     >>> report.parts, report.score, report.mistakes
     ({'line': True, 'margin': False}, 0.5, ['width-for-margin'])
     """
+    if others:
+        raise InputError(
+            f"{', '.join(others)}: there is no such part. Whatever the problem's letters, give "
+            f"f's coefficients as beta and its constant as beta0. The parts: {', '.join(PARTS)}."
+        )
     answers = zip(PARTS, (line, beta0, beta, margin, support, alpha, slack), strict=True)
     return mark(form, {part: given for part, given in answers if given is not None})
 
@@ -129,7 +144,8 @@ def mark(form: Formulation, answers: Mapping[str, object]) -> PartsReport:
     ]
     parts = {part: not each for part, each in faults.items()}
     earned = ITEMS if all(parts.values()) else ()
-    return PartsReport(form.name, earned, mistakes, evidence, parts=parts)
+    unreadable = tuple(part for part, each in faults.items() if "unreadable" in each)
+    return PartsReport(form.name, earned, mistakes, evidence, parts=parts, unreadable=unreadable)
 
 
 class _Marker:
@@ -140,6 +156,12 @@ class _Marker:
         self.X, self.y = np.asarray(self.fit.data.X), self.fit.data.y
         # Is the optimum simply the widest band between the classes?
         self.is_widest = self.fit.equivalents is not None and not self.fit.slack.any()
+        # A problem with f = w·x − b has its own name for −β₀.
+        self.subtracted = ""
+        for name, value in self.fit.variables.items():
+            is_intercept = re.fullmatch(LETTERS["beta0"], name) and np.size(value) == 1
+            if is_intercept and value * self.fit.beta0 < 0:
+                self.subtracted = name
 
     def faults_in(self, part: str) -> Faults:
         require_name("part", part, PARTS)
@@ -151,19 +173,22 @@ class _Marker:
         if given is None or given is ... or (isinstance(given, str) and not given.strip()):
             return {"not-attempted": "It has no answer."}
         try:
-            return getattr(self, part)(given)
+            answer, judge = self._read(part), getattr(self, part)
+            faults = judge(answer)
         except InputError as error:
             return {"unreadable": str(error)}
+        if faults and part != "support" and not judge(answer.to_two_figures()):
+            return {"too-few-figures": "A decimal in it has fewer than three figures."}
+        return faults
 
-    def line(self, given: object) -> Faults:
-        line = _counted(read_line(given, self.fit.data.names), self.X.shape[1] + 1, "β₀ and β have")
+    def line(self, line: Numbers) -> Faults:
         if not line.values[1:].any():
             return {"": "It is no line, since it has no x in it."}
         for sign in 1, -1:
-            if self.optima.planes.meets(*line.box(sign), any_scale=True):
-                # Far from the origin, three figures can miss the whole band.
-                is_clear = self._sides(sign * line.values)[self.fit.slack == 0].min(initial=1) > 0
-                return {} if is_clear else {"": "It passes through the points. Keep more figures."}
+            # Far from the origin, three figures can miss the whole band.
+            is_clear = self._sides(sign * line.values)[self.fit.slack == 0].min(initial=1) > 0
+            if is_clear and self.optima.planes.meets(*line.box(sign), any_scale=True):
+                return {}
         if self.is_widest:
             return self._as_a_separator(line.values)
         slope = Numbers(line.values[1:], line.leeway[1:])
@@ -171,9 +196,9 @@ class _Marker:
             return {"wrong-intercept": "It has the right direction, and is in the wrong place."}
         return WRONG
 
-    def beta(self, given: object) -> Faults:
-        beta, slopes = _counted(read_numbers(given), self.X.shape[1], "β has"), self.optima.slopes
-        if slopes.meets(*beta.box()):
+    def beta(self, beta: Numbers) -> Faults:
+        slopes = self.optima.slopes
+        if any(slopes.meets(*beta.box(1 / scale)) for scale in self.optima.f_scales):
             return {}
         if slopes.meets(*beta.box(-1)):
             return {"flipped-sign": "It points the wrong way."}
@@ -181,40 +206,35 @@ class _Marker:
             return {"wrong-scale": "It has the right direction, and the wrong length."}
         return WRONG
 
-    def beta0(self, given: object) -> Faults:
-        beta0, planes = read_one(given), self.optima.planes
+    def beta0(self, beta0: Numbers) -> Faults:
+        planes = self.optima.planes
         low, high = np.outer([-np.inf, np.inf], np.ones(len(planes.known)))
         if "beta" in self.answers and not self.faults_in("beta"):  # The two must go together.
-            low[1:], high[1:] = read_numbers(self.answers["beta"]).box()
+            low[1:], high[1:] = self._read("beta").box()
         for sign, faults in (1, {}), (-1, {"flipped-intercept": "It has the wrong sign."}):
             low[:1], high[:1] = beta0.box(sign)
-            if planes.meets(low, high):
+            if any(planes.meets(low / scale, high / scale) for scale in self.optima.f_scales):
                 return faults
         if self.is_widest and "beta" in self.answers:
             with suppress(InputError):  # If β cannot be read, its own part says so.
-                beta = _counted(read_numbers(self.answers["beta"]), self.X.shape[1], "β has")
-                line = Numbers(*np.hstack([beta0, beta]))
+                line = joined([beta0, self._read("beta")])
                 if not any(planes.meets(*line.box(sign), any_scale=True) for sign in (1, -1)):
                     return self._as_a_separator(line.values)
         return WRONG
 
-    def margin(self, given: object) -> Faults:
-        (value,), (leeway,) = read_one(given)
-        margin = self.fit.margin
-
-        def equals(number: float) -> bool:
-            return bool(abs(value - number) <= leeway + SOLVER_ERROR * number)
-
-        if equals(margin):
+    def margin(self, margin: Numbers) -> Faults:
+        (low,), (high,) = margin.box()
+        low, high = low * (1 - SOLVER_ERROR), high * (1 + SOLVER_ERROR)
+        if self.optima.has_margin(low, high):
             return {}
-        if equals(2 * margin):
+        if self.optima.has_margin(low / 2, high / 2):
             return {"width-for-margin": "It is the width of the whole band."}
-        return {"norm-for-margin": "It is ‖β‖."} if equals(self.fit.length) else WRONG
+        return {"norm-for-margin": "It is ‖β‖."} if low <= self.fit.length <= high else WRONG
 
-    def support(self, given: object) -> Faults:
+    def support(self, points: list[Point]) -> Faults:
         is_named = np.zeros(len(self.y), bool)
-        for item in items_of(given):
-            is_named |= self._points(item)
+        for point in points:
+            is_named |= self._rows(point)
         faults = {}
         if not self.optima.alphas.meets(np.zeros(len(self.y)), np.where(is_named, np.inf, 0)):
             faults["missing-support-vector"] = "It leaves out a point that the optimum rests on."
@@ -222,11 +242,11 @@ class _Marker:
             faults["extra-support-vector"] = "It names a point that is outside the margin."
         return faults
 
-    def alpha(self, given: object) -> Faults:
-        optima, alpha = self.optima, self._for_each_point(given)
+    def alpha(self, alpha: Numbers) -> Faults:
+        optima = self.optima
         if (alpha.values < 0).any() and (alpha.values * self.y >= 0).all():
             alpha = Numbers(alpha.values * self.y, alpha.leeway)
-        boxes = [alpha.box(), alpha.box(1 / optima.own_scale)]
+        boxes = [alpha.box(1 / scale) for scale in optima.alpha_scales]
         if any(optima.alphas.meets(*box) for box in boxes):
             return {}
         if optima.alphas.meets(*alpha.box(), any_scale=True):
@@ -243,8 +263,20 @@ class _Marker:
             faults["extra-support-vector"] = "It is not 0 at a point that is outside the margin."
         return faults or WRONG
 
-    def slack(self, given: object) -> Faults:
-        return {} if self.optima.slacks.meets(*self._for_each_point(given).box()) else WRONG
+    def slack(self, slack: Numbers) -> Faults:
+        return {} if self.optima.has_slack(*slack.box()) else WRONG
+
+    def _read(self, part: str) -> Any:
+        """Return the points of a support, or all the numbers of another part, in order."""
+        (n, p), features = self.X.shape, self.fit.data.names
+        answer = read_part(part, self.answers[part], features, self.subtracted)
+        if not isinstance(answer, Numbers):
+            return answer if part == "support" else self._for_each_point(answer, part == "alpha")
+        if part in ("alpha", "slack"):
+            return _counted(answer, n, "the points need")
+        if part == "line":
+            return _counted(answer, p + 1, "β₀ and β have")
+        return _counted(answer, p, "β has") if part == "beta" else answer
 
     def _sides(self, line: Vector) -> Vector:
         """Return each point's distance from a line, which is positive on its own class's side."""
@@ -260,29 +292,37 @@ class _Marker:
             "and another line has a wider one."
         }
 
-    def _points(self, item: object) -> Mask:
+    def _rows(self, point: Point) -> Mask:
         """Find a point by its number, or every copy of it by its coordinates."""
-        place, n = read_numbers(item), len(self.y)
+        (number, place), n = point, len(self.y)
+        if number is not None and number not in range(1, n + 1):
+            raise InputError(f"There is no point {number:g}. They run from 1 to {n}.")
+        is_named = np.ones(n, bool) if number is None else np.arange(1, n + 1) == number
+        if place is None:
+            return is_named
         rows = np.asarray(self.fit.data.features.values)
-        is_bracketed = isinstance(item, list | tuple | np.ndarray) or str(item).startswith("(")
-        if len(place.values) == 1 and not (is_bracketed and rows.shape[1] == 1):
-            if place.values[0] not in range(1, n + 1):
-                raise InputError(f"There is no point {place.values[0]:g}. They run from 1 to {n}.")
-            return np.arange(1, n + 1) == place.values[0]
         distance = np.abs(rows - _counted(place, rows.shape[1], "a point has").values)
-        is_near = (distance <= place.leeway + SOLVER_ERROR * np.abs(rows)).all(axis=1)
-        if not is_near.any():
-            raise InputError(f"No point is at ({', '.join(f'{each:g}' for each in place.values)}).")
-        total = np.where(is_near, distance.sum(axis=1), np.inf)
+        is_named &= (distance <= place.leeway + SOLVER_ERROR * np.abs(rows)).all(axis=1)
+        if not is_named.any():
+            who = "No point is" if number is None else f"Point {number:g} is not"
+            raise InputError(f"{who} at ({', '.join(f'{each:g}' for each in place.values)}).")
+        total = np.where(is_named, distance.sum(axis=1), np.inf)
         return total == total.min()
 
-    def _for_each_point(self, given: object) -> Numbers:
-        if not isinstance(given, Mapping):
-            return _counted(read_numbers(given), len(self.y), "the points need")
-        numbers = Numbers(*np.zeros((2, len(self.y))))
-        for point, value in given.items():
-            rows = self._points(point)
-            numbers.values[rows], numbers.leeway[rows] = read_one(value)
+    def _for_each_point(self, named: list[Any], is_total: bool) -> Numbers:
+        """Fill in the zeros. Copies of a point have the same slack, and share a total of α."""
+        numbers, is_given = Numbers(*np.zeros((2, len(self.y)))), np.zeros(len(self.y), bool)
+        for point, (value, leeway) in named:
+            rows = self._rows(point)
+            if is_given[rows].any():
+                raise InputError(f"It names point {(is_given & rows).argmax() + 1} twice.")
+            if len(set(self.y[rows])) > 1:
+                raise InputError("Points of both classes are in one place. Use their numbers.")
+            costs = self.optima.costs[rows]
+            weights = costs if 0 < costs.sum() < np.inf else np.ones(len(costs))
+            share = weights / weights.sum() if is_total else 1
+            numbers.values[rows], numbers.leeway[rows] = share * value, share * leeway
+            is_given |= rows
         return numbers
 
 

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,15 +28,28 @@ LARGEST = 1e100
 #: Three figures are never further off than this share.
 THREE_FIGURES = 0.005
 
+EQUALS = r"==?|≈|\\approx"
+
+#: What only lays an answer out: matrices, spacing, a transpose and a full stop.
+LAYOUT = [
+    (r"\\begin\{[pb]?matrix\}", "("),
+    (r"\\end\{[pb]?matrix\}", ")"),
+    (r"\\\\|&|,? and ", ","),
+    (r"\\left|\\right|\\[,;! ]|\$|\\(?=[{}])|\.\s*$", ""),
+    (r"(?<=[)\]])(?:\^\{?(?:T|\\top)\}?|[ᵀ'′]|\.T)", ""),
+]
 SPELLINGS = [
-    (r"\\left|\\right|\\[,;! ]|\$|\b(?:np|numpy|math|sympy)\.", ""),
+    (r"\b(?:np|numpy|math|sympy)\.", ""),
+    (r"(\\[dt]?frac)\s*(\d)", r"\1{\2}"),  # LaTeX takes one digit, as in \frac12.
+    (r"(\\[dt]?frac\{[^{}]*\})\s*(\d)", r"\1{\2}"),
+    (r"(?<![\w.^/])(\d+) ?\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"(\1+\2/\3)"),
     (r"\\?sqrt|√", " sqrt "),
     (r"\\[dt]?frac", " frac "),
     (r"\*\*", "^"),
     (r"[×·⋅∗]|\\cdot|\\times", "*"),
     (r"[−–—]", "-"),
     (r"[÷⁄]", "/"),
-    (r"==|≈|\\approx", "="),
+    (EQUALS, "="),
     (r"_\{(\d+)\}|_(\d+)", r"\1\2"),
     (r"[\[{]", "("),
     (r"[\]}]", ")"),
@@ -47,7 +60,10 @@ SYMBOLS = str.maketrans(
     | {"²": "^2", "³": "^3", "½": "(1/2)", "¼": "(1/4)", "¾": "(3/4)", "⅓": "(1/3)", "⅔": "(2/3)"}
 )
 NUMERAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
-LABEL = r"^\s*\\?[^\W\d]\w*\s*="  # as in "M = 1/2"
+TOKEN = rf"{NUMERAL}|[^\W\d]\w*|\S"
+BRACKETED_LIST = r"\((?:[^(),;]|\([^(),;]*\))*[,;](?:[^()]|\([^()]*\))*\)"
+#: The kth unknown is replaced by the character k after this one, which is on no keyboard.
+UNKNOWN = 0xF0000
 
 
 class Numbers(NamedTuple):
@@ -61,6 +77,13 @@ class Numbers(NamedTuple):
         middle, reach = factor * self.values, np.abs(factor) * self.leeway
         return middle - reach, middle + reach
 
+    def to_two_figures(self) -> Numbers:
+        """Widen each decimal that has only two figures to all that it could be short for."""
+        is_short = (self.leeway > 0) & (self.values == [float(f"{x:.2g}") for x in self.values])
+        unit = is_short * 10 ** (np.floor(np.log10(np.where(is_short, abs(self.values), 1))) - 1)
+        middle = self.values + np.sign(self.values) * unit / 4  # It may be rounded, or cut.
+        return Numbers(middle, np.maximum(self.leeway, 0.74 * unit))
+
 
 def read_number(given: object) -> float:
     """Return the value of a number, or of text such as "sqrt(2)/4".
@@ -73,29 +96,60 @@ def read_number(given: object) -> float:
     return float(read_one(given).values[0])
 
 
-def read_one(given: object) -> Numbers:
-    """Read one number. It may have a decimal comma, unless that could be a thousands' one."""
+def read_one(given: object, letters: str = ".*") -> Numbers:
+    """Read one number, whose name must match `letters`. In "1/3 = 0.333" every side counts."""
+    given = keyed(given)
     if isinstance(given, list | tuple | np.ndarray) and len(items := items_of(given)) == 1:
         given = items[0]
-    text = re.sub(LABEL, "", _plain(given))
-    if re.fullmatch(r"\s*-?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*", text):
-        text = text.replace(",", ".")
-    return _Parser(text, {}, 1, given).whole()
+    names, value = _names_and_value(given)
+    for name in names:
+        require_letters(name, letters)
+    sides = []
+    for side in _plain(_tidy(value)).lower().lstrip(" =").split("="):
+        # A comma is a decimal one, unless it could be a thousands' one.
+        is_decimal = re.fullmatch(r"\s*-?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*", side)
+        sides.append(_Parser(side.replace(",", ".") if is_decimal else side, given).whole())
+    if len(sides) == 1:
+        return sides[0]
+    lows, highs = zip(*(side.box() for side in sides), strict=True)
+    low, high = np.max(lows, axis=0), np.min(highs, axis=0)
+    if low > high + 1e-9 * abs(high):
+        raise unreadable(given, "its sides are not equal, to three figures")
+    return Numbers((low + high) / 2, abs(high - low) / 2)
 
 
-def read_numbers(given: object) -> Numbers:
+def read_numbers(given: object, letters: str = ".*") -> Numbers:
     """Read a list of numbers, or text that has commas, semicolons or spaces between them.
+
+    The whole list may have a name that matches `letters`. Its items may have none.
 
     Examples
     --------
-    >>> read_numbers("(1/2, 3, sqrt(4))").values, read_numbers([1, "1/4"]).values
-    (array([0.5, 3. , 2. ]), array([1.  , 0.25]))
+    >>> read_numbers("(1/2, 3, sqrt(4))").values, read_numbers("w = 2(1, 1/4)^T").values
+    (array([0.5, 3. , 2. ]), array([2. , 0.5]))
     """
+    if len(named := named_in(given)) == 1:
+        require_letters(named[0][0], letters)
+        given = named[0][1]
     items = items_of(given)
     if len(items) == 1 and isinstance(items[0], list):  # It is a matrix of one row.
         items = items[0]
-    each = [read_one(item) for item in items]
-    return Numbers(np.array([n.values[0] for n in each]), np.array([n.leeway[0] for n in each]))
+    if len(items) == 1 and (found := re.search(BRACKETED_LIST, text := _plain(items[0]).lower())):
+        # It is a multiple of a list, such as 2(1, -1). Read it as 2v.
+        multiple = text.replace(found[0], chr(UNKNOWN), 1)
+        factor = _Parser(multiple, given, ["its list"]).whole()
+        if factor.values[0]:
+            raise unreadable(given, "it adds a number to a list")
+        each = [_Parser(str(item), given).whole() for item in items_of(found[0])]
+        values, leeway = np.hstack(each)
+        leeway = abs(factor.values[1]) * leeway + factor.leeway[1] * abs(values)
+        return Numbers(factor.values[1] * values, leeway)
+    return joined([read_one(item, letters="") for item in items])
+
+
+def joined(each: Sequence[Numbers]) -> Numbers:
+    """Put lists of numbers end to end."""
+    return Numbers(*np.hstack([np.zeros((2, 0)), *each]))
 
 
 def items_of(given: object) -> list[object]:
@@ -107,68 +161,171 @@ def items_of(given: object) -> list[object]:
     (['(1, 2)', '(3, 4)'], ['2', '3', '5'], ['2', '3', '5'])
     """
     if not isinstance(given, str):
-        if isinstance(given, Mapping):
-            raise InputError("This answer cannot be read: it should be a list, and is a dict.")
+        given = keyed(given)
+        if isinstance(given, Mapping) or hasattr(given, "columns"):
+            raise InputError("This answer cannot be read: it should be a list, and is a table.")
         given = given.tolist() if hasattr(given, "tolist") else given
         return list(given) if isinstance(given, Collection) else [given]
-    text = re.sub(r",? and ", ",", _plain(given)).strip()
-    text = re.sub(LABEL, "", text).strip() if text.count("=") == 1 else text
-    depths = np.cumsum([(letter == "(") - (letter == ")") for letter in text], dtype=int)
+    text = _tidy(given)
+    depths = np.cumsum([(letter in "([{") - (letter in ")]}") for letter in text], dtype=int)
     if len(text) > 1 and depths[:-1].min() > 0 and depths[-1] == 0:  # One bracket holds it all.
         text, depths = text[1:-1], depths[1:-1] - 1
     # Between semicolons a comma is a decimal one.
     top = "".join(each if depth == 0 else "#" for each, depth in zip(text, depths, strict=True))
-    is_spaced = all(re.fullmatch(r"-?[\d./]*\d\.?|#+\)", word) for word in top.split())
+    is_spaced = all(re.fullmatch(r"[-−]?([\d./]*\d\.?|[½¼¾⅓⅔])|#+[)\]]", w) for w in top.split())
+    is_spaced &= not re.fullmatch(r"[-−]?[1-9]\d*\s+(\d+/\d+|[½¼¾⅓⅔])", top)  # 1 1/2 may be 3/2.
     between = ";" if ";" in top else "," if "," in top else r"\s+" if is_spaced else "$^"
     cuts = [0, *(end for found in re.finditer(between, top) for end in found.span()), len(text)]
     items = [text[start:stop].strip() for start, stop in zip(cuts[::2], cuts[1::2], strict=True)]
     return [item for item in items if item]
 
 
+def keyed(given: Any) -> Any:
+    """Return a pandas Series as a dict, or as a list if it has the default index. Leave others."""
+    if not hasattr(given, "to_dict") or getattr(given, "ndim", 0) != 1:
+        return given
+    if list(given.index) == list(range(len(given))):
+        return given.tolist()
+    return given.to_dict() if given.index.is_unique else [f"{k}: {v}" for k, v in given.items()]
+
+
+def named_in(given: object) -> list[tuple[object, object]]:
+    """Return each name in a dict or a list, with its value. There are none if the first has none.
+
+    Examples
+    --------
+    >>> named_in("w = 1, 2, b = c = 3")
+    [('w', '1; 2'), ('b', '3'), ('c', '3')]
+    """
+    if isinstance(given := keyed(given), Mapping):
+        return list(given.items())
+    named: list[tuple[object, object]] = []
+    for item in items_of(given):
+        names, value = _names_and_value(item)
+        if names:
+            named += [(name, value) for name in names]
+        elif named:
+            named[-1] = named[-1][0], f"{named[-1][1]}; {_typed(item)}"
+        else:
+            break
+    return named
+
+
+def spelled(name: object) -> str:
+    r"""Return a name in one spelling, so that \beta_{1}^* is beta1."""
+    return re.sub(r"\\hat|\\|\^?\*$", "", _plain(name).strip()).strip()
+
+
+def require_letters(name: object, letters: str) -> None:
+    """Refuse a name that does not match this pattern, since to drop it could change the answer."""
+    if not re.fullmatch(letters, spelled(name).lower()):
+        raise unreadable(name, "that name has no meaning here")
+
+
+def letters_for(features: Sequence[str]) -> list[list[str]]:
+    """Return each set of names that the coordinates may go by, with the features' own first."""
+    p = len(features)
+    return [list(features), [f"x{k}" for k in range(1, p + 1)], *[list("xyz"[:p])] * (p <= 3)]
+
+
 def read_line(given: object, names: Sequence[str]) -> Numbers:
     """Return (β₀, β₁, …) from those numbers, or from an equation in x1, x2, … or in these names.
 
-    With two features, x and y will do too. Text with no "=" is taken to equal 0.
+    With up to three features, x, y and z will do too. Text with no "=" is taken to equal 0.
 
     Examples
     --------
     >>> read_line("x₂ = x₁ − ½", ["x1", "x2"]).values
     array([ 0.5, -1. ,  1. ])
     """
-    if len(items := items_of(given)) != 1:
-        return read_numbers(items)
-    given = given if isinstance(given, str) else items[0]
-    text = re.sub(r"^\s*f\s*(\([^()]*\))?\s*=", "", _plain(given))
-    usual = [[f"x{k}" for k in range(1, len(names) + 1)], ["x", "y"][: len(names)]]
-    # One set of letters must do for it all: in "y = x1 - x2", y is no coordinate.
-    words = set(re.findall(r"[^\W\d]\w*", re.sub(rf"(?<![\w.]){NUMERAL}", " ", text)))
-    choices = [[_plain(name) for name in names], *usual[: 1 + (len(names) <= 2)]]
-    letters = next((each for each in choices if words <= {*each, "sqrt", "frac"}), usual[0])
-    if text.count("=") == 1:
-        text = "({}) - ({})".format(*text.split("="))
-    unknowns = {name: k for k, name in enumerate(letters, 1)}
-    return _Parser(text, unknowns, len(names) + 1, given).whole()
+    if not isinstance(given, str) and len(items := items_of(given)) == 1:
+        given = items[0]
+    text = _plain(_tidy(given))
+    if not _words(text) or (not isinstance(given, str) and len(items_of(given)) != 1):
+        return read_numbers(given, letters="")
+    function = re.sub(r"(?i)^[fghy]\s*(\([^()]*\))?\s*=\s*", "", text)
+    function = re.sub(r"(?i)^\\?si?gn\s*\((.*)\)$", r"\1", function)
+    # One set of letters must do for it all. In "y = x1 - x2", y is therefore no coordinate.
+    readings = [
+        (_with_unknowns(each, letters), letters, each == text)
+        for each in (text, function)
+        for letters in letters_for(names)
+    ]
+    equation, letters, is_whole = min(readings, key=lambda reading: len(_words(reading[0])))
+    if not is_whole and text[0] in "yY" and len(names) > 1 and chr(UNKNOWN + 1) not in equation:
+        raise unreadable(given, f"y could be f, or {letters[1]}")
+    if equation.count("=") == 1:
+        equation = "({}) - ({})".format(*equation.split("="))
+    return _Parser(equation, given, letters).whole()
 
 
-def _plain(given: object) -> str:
-    """Write anything as text in the grammar's own symbols."""
+def unreadable(given: object, reason: str) -> InputError:
+    """Return the error for an answer, or a piece of one, quoted as it was typed."""
+    shown = text if len(text := _typed(given)) <= 60 else text[:57] + "..."
+    return InputError(f"'{shown}' cannot be read: {reason}.")
+
+
+def _typed(given: object) -> str:
     try:
-        text = str(given).lower()
+        text = str(given)
     except (ValueError, RecursionError):  # thousands of digits, or of lists within lists
         raise InputError("This answer cannot be read: it is too large.") from None
     if len(text) > MOST_LETTERS:
         raise InputError("This answer cannot be read: it is too long.")
-    for pattern, plain in SPELLINGS:
+    return text
+
+
+def _tidy(given: object) -> str:
+    text = _typed(given)
+    for pattern, plain in LAYOUT:
         text = re.sub(pattern, plain, text)
+    return text.strip()
+
+
+def _plain(given: object) -> str:
+    """Write anything as text in the grammar's own symbols."""
+    text = _typed(given)
+    for pattern, plain in SPELLINGS:
+        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
     return text.translate(SYMBOLS)
+
+
+def _words(plain: str) -> list[str]:
+    tokens = re.findall(TOKEN, plain.lower())
+    return [each for each in tokens if each[0].isalpha() and each not in ("sqrt", "frac")]
+
+
+def _names_and_value(item: object) -> tuple[list[str], object]:
+    """Split "a1 = a2 = 1/2", or "3: 1/2", where the names end."""
+    names = []
+    while isinstance(item, str) and (found := re.search(rf"{EQUALS}|:", item)):
+        name = item[: found.start()].strip()
+        if found[0] != ":" and not _words(_plain(_tidy(name))):
+            break
+        names.append(name.strip("'\""))
+        item = item[found.end() :].strip()
+    return names, item
+
+
+def _with_unknowns(plain: str, letters: Sequence[str]) -> str:
+    """Replace each of these names by its unknown. Capitals matter only if they tell two apart."""
+    names = [_plain(name).strip() for name in letters]
+    flags = re.IGNORECASE if len({name.lower() for name in names}) == len(names) else re.NOFLAG
+    for k, name in sorted(enumerate(names), key=lambda each: -len(each[1])):
+        if _words(name):
+            plain = re.sub(
+                rf"(?<![^\W\d]){re.escape(name)}(?!\w)", chr(UNKNOWN + k), plain, flags=flags
+            )
+    return plain.lower()
 
 
 class _Parser:
     """Each value is a constant and a coefficient for each unknown, with their leeway."""
 
-    def __init__(self, text: str, unknowns: Mapping[str, int], size: int, given: object) -> None:
-        self.tokens = re.findall(rf"{NUMERAL}|[^\W\d]\w*|\S", text)[::-1]
-        self.unknowns, self.unit, self.given = unknowns, np.eye(size), str(given)
+    def __init__(self, text: str, given: object, letters: Sequence[str] = ()) -> None:
+        self.tokens, self.given, self.letters = re.findall(TOKEN, text)[::-1], given, letters
+        self.unknowns = {chr(UNKNOWN + k): k + 1 for k in range(len(letters))}
+        self.unit = np.eye(len(letters) + 1)
 
     def whole(self) -> Numbers:
         if len(self.tokens) > MOST_TOKENS:
@@ -179,7 +336,7 @@ class _Parser:
         except ArithmeticError:
             raise self.unreadable("it has no value that is real and finite") from None
         if self.tokens:
-            raise self.unreadable(f"{self.tokens[-1][:20]!r} is out of place")
+            raise self.unreadable(f"{self.quoted(self.next)} is out of place")
         if np.abs(values).max() > LARGEST:
             raise self.unreadable("it is too large")
         return Numbers(values + 0.0, np.minimum(leeway, THREE_FIGURES * np.abs(values)))
@@ -219,8 +376,10 @@ class _Parser:
         token = self.tokens.pop()
         if token == "(":
             inside = self.sum()
+            if not self.tokens:
+                raise self.unreadable("a bracket is not closed")
             if self.next != ")":
-                raise self.unreadable(f"a ')' should come before {self.next[:20] or 'the end'}")
+                raise self.unreadable(f"{self.quoted(self.next)} is out of place")
             self.tokens.pop()
             return inside
         if token == "sqrt":
@@ -230,8 +389,10 @@ class _Parser:
         if token in self.unknowns:
             return Numbers(self.unit[self.unknowns[token]], 0 * self.unit[0])
         if not re.fullmatch(NUMERAL, token):
-            letters = f", nor one of {', '.join(self.unknowns)}" if self.unknowns else ""
-            raise self.unreadable(f"{token[:20]!r} is not a number{letters}")
+            if not token[0].isalpha():
+                raise self.unreadable("a number is missing, or a symbol is out of place")
+            letters = f", nor one of {', '.join(self.letters)}" if self.letters else ""
+            raise self.unreadable(f"{self.quoted(token)} is not a number{letters}")
         value = float(token)
         is_exact = value == 0 or (token.isdigit() and value < 100)
         third_figure = 0 if is_exact else 10.0 ** (math.floor(math.log10(value)) - 2)
@@ -259,6 +420,9 @@ class _Parser:
     def next(self) -> str:
         return self.tokens[-1] if self.tokens else ""
 
+    def quoted(self, token: str) -> str:
+        found = re.search(re.escape(token[:20]), str(self.given), re.IGNORECASE)
+        return f"'{found[0]}'" if found else "a part of it"
+
     def unreadable(self, reason: str) -> InputError:
-        shown = self.given if len(self.given) <= 60 else self.given[:57] + "..."
-        return InputError(f"{shown!r} cannot be read: {reason}.")
+        return unreadable(self.given, reason)
