@@ -52,7 +52,8 @@ def with_imports(page: str) -> str:
 def _imports(text: str, names: Mapping[str, object]) -> list[str]:
     """Return a line for each name that the examples use and never define."""
     code = "".join(example.source for example in doctest.DocTestParser().get_examples(text))
-    used, defined = set(), set(vars(builtins))
+    used: set[str] = set()
+    defined = set(vars(builtins))
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Name):
             (used if isinstance(node.ctx, ast.Load) else defined).add(node.id)

@@ -17,6 +17,7 @@ from svmforms.gallery.catalogue import ENTRIES
 from svmforms.gallery.files import drawn, file_of
 from svmforms.grading.platforms.bundles import NAME as WHEEL
 from svmforms.grading.platforms.bundles import write_new, zipped
+from svmforms.grading.platforms.notebook import cell
 
 COURSE = "svmforms-course"
 
@@ -85,9 +86,8 @@ def figures() -> dict[str, bytes]:
 def with_first_cell(notebook: bytes) -> bytes:
     """Put the check for svmforms before a notebook's own code."""
     whole = json.loads(notebook)
-    check = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
-    check |= {"id": "needs-svmforms", "source": FIRST_CELL.splitlines(keepends=True)}
-    kinds = [cell["cell_type"] for cell in whole["cells"]]
+    check = cell("code", FIRST_CELL) | {"id": "needs-svmforms"}
+    kinds = [each["cell_type"] for each in whole["cells"]]
     whole["cells"].insert(kinds.index("code"), check)
     return json.dumps(whole, indent=1, ensure_ascii=False).encode()
 
