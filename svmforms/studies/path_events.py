@@ -58,7 +58,12 @@ def in_words(before: Indices, after: Indices, data: Dataset, runs: int, rows: in
 
     old, new = (split[: runs * n].reshape(runs, n) for split in (before, after))
     words, points = AT_THE_TUBE if data.classes is None else AT_THE_MARGIN, defaultdict(list)
-    for i in np.flatnonzero((old != new).any(axis=0)):
+    # A point that stays on an edge is on the other one too, while the tube has no width.
+    stays = (old.max(axis=0) == 0) & (new.max(axis=0) == 0)
+    was_on_both, is_on_both = (stays & ~split.any(axis=0) for split in (old, new))
+    events += ["the tube's width falls to 0"] * bool((is_on_both > was_on_both).any())
+    events += ["the tube's width rises from 0"] * bool((is_on_both < was_on_both).any())
+    for i in np.flatnonzero((old != new).any(axis=0) & ~was_on_both & ~is_on_both):
         points[words.get((old[:, i].max(), new[:, i].max()), ACROSS)].append(str(i))
     for (one, many, rest), moved in points.items():
         subject = f"rows {_listed(moved)} {many}" if len(moved) > 1 else f"row {moved[0]} {one}"

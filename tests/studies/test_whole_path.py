@@ -85,6 +85,17 @@ def test_a_lasso_names_the_features_that_leave():
     assert (path.at(1.99).beta[0], path.at(2.01).beta[0]) == (1, 0)
 
 
+def test_a_tube_that_closes_moves_no_row_across_it():
+    path = sf.whole_path(sf.nu_svr, [3, 3, 1], [1, 1, 4], {"C": (0.01, 100)}, nu=0.5)
+    assert path.table["event"].tolist() == ["the tube's width falls to 0"]
+    assert path.at(0.99).epsilon > path.at(1.01).epsilon == 0
+
+
+def test_what_is_0_at_a_breakpoint_is_exactly_0():
+    four = [[0, 0], [2, 2], [2, 0], [3, 0]], [-1, -1, 1, 1]
+    assert sf.whole_path(sf.hinge_ridge, *four, {"lam": (0.1, 100)}).table["L"][0] == 0
+
+
 def test_with_no_free_support_vector_the_intercept_is_the_midpoint():
     path = sf.whole_path(sf.soft_margin, [0, 1, 3], [-1, -1, 1], {"C": (0.01, 10)})
     assert path.breakpoints.tolist() == pytest.approx([0.5])

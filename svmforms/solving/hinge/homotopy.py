@@ -418,8 +418,10 @@ class Tracer:
         alpha, cost = ends @ multiplier[:, on], ends @ self.high[:, on]
         noise = ZERO * np.abs(ends @ multiplier[:, :m]).max(axis=1, keepdims=True)
         alpha = np.where(alpha <= noise, 0.0, np.where(alpha >= cost - noise, cost, alpha))
-        slack = ends @ residual[:, :m] @ (split[:m] > 0) * self.homotopy.units.residual
-        at_ends = ends @ theta * (split[m:] != 0)
+        # Whatever is 0 at a breakpoint is a difference there, of which rounding leaves a trace.
+        short, at_ends = (_cleaned(ends @ line, ends @ abs(line)) for line in (residual, theta))
+        slack = short[:, :m].clip(0) @ (split[:m] > 0) * self.homotopy.units.residual
+        at_ends *= split[m:] != 0
         segment = Segment(ends[:, 1], at_ends, alpha, slack, split.astype(np.int8))
         return segment, bool(self.side[on].any())
 
