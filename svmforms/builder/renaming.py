@@ -7,6 +7,7 @@ derivation names its multipliers and a worked solution its parts.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -25,11 +26,14 @@ from svmforms.reading import atoms
 from svmforms.reading.duality.statement import statement_of
 from svmforms.reading.form import Reading
 from svmforms.reading.notation.plaintext import plain
-from svmforms.reading.notation.symbols import CUSTOMARY, DATA, letters_in, symbol, with_letters
+from svmforms.reading.notation.symbols import DATA, customary, letters_in, symbol, with_letters
 from svmforms.reading.rewriting import with_its_matrices
 from svmforms.solving.reduction import reduce
 
 RESERVED = DATA | {"f": "the fitted function", "K": "the kernel", "i": "a point's number"}
+
+#: A subscript that an entry of a vector can have. Entries count from 1, so w_0 is free.
+INDEX = r"(?<=_)[ij]+\d*|[1-9]\d*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,8 @@ def _checked(
     numbers += ["weights"] * ("weights" in task.parameters)
     parameters = [before.get(name, name) for name in numbers]
     known = [*variables, *parameters]
-    if not names.keys() <= set(known):
+    has_an_index = any(re.search(INDEX, str(name)) for name in (*known, *names.values()))
+    if has_an_index or not names.keys() <= set(known):
         known += _in_the_working(task.read(with_its_matrices(primal)), task, before, parameters)
     known = list(dict.fromkeys(known))
     for old, new in names.items():
@@ -108,7 +113,24 @@ def _checked(
                 "Choose another name."
             )
         meanings[text] = old
+
+    scalars = {name for name, v in variables.items() if v.name() == name and not v.shape}
+    scalars |= {before.get(name, name) for name in (*numbers, "beta0") if name != "weights"}
+    vectors = [name for name in (*known, "x", "X", "y", "K") if name not in scalars]
+    for old, vector in itertools.product(known, vectors):
+        new, whole = names.get(old, old), names.get(vector, vector)
+        if (new, whole) != (old, vector) and _is_an_entry(new, whole):
+            raise InputError(
+                f"{new!r} would stand both for {old} and for an entry of {whole}. "
+                "Choose another name."
+            )
     return names
+
+
+def _is_an_entry(name: str, vector: str) -> bool:
+    """Say whether a name is written as an entry of a vector is, such as w_1, w1 or w_i of w."""
+    entries = (plain(customary(vector, index)) for index in re.findall(INDEX, name))
+    return plain(symbol(name).text) in entries
 
 
 def _in_the_working(
@@ -168,10 +190,7 @@ def _in(letters: Mapping[str, str], definition: Definition) -> Definition:
 
 
 def _symbols(letters: Mapping[str, str]) -> dict[str, str]:
-    def shown(name: str) -> str:
-        return symbol(CUSTOMARY.get(name, name)).text
-
-    return {shown(old): shown(new) for old, new in letters.items()}
+    return {customary(old): customary(new) for old, new in letters.items()}
 
 
 def _in_latex(latex: str, symbols: Mapping[str, str]) -> str:

@@ -45,7 +45,8 @@ class Exact:
     is_alpha_unique, is_beta_unique : bool
         Whether no other α is optimal, and no other β. Under a ridge, β is always unique.
     is_margin_unique : bool
-        Whether no other margin or tube is optimal. Only a ν-SVM can have a choice.
+        Whether no other width of the margin or tube is optimal. A ν-SVM can have a choice, and
+        so has a classifier with many β.
     """
 
     f: sympy.Expr
@@ -63,7 +64,8 @@ class Exact:
     is_margin_unique: bool
 
     _title: str
-    _letters: Mapping[str, tuple[str, str]]  # each attribute's name and LaTeX, in the problem's own
+    #: Attributes' names and LaTeX, in the problem's own letters. Without an intercept, no beta0.
+    _letters: Mapping[str, tuple[str, str]]
 
     def latex(self) -> str:
         r"""Return the LaTeX of the answer, with no dollar signs.
@@ -113,6 +115,8 @@ class Exact:
         names = ["f", "beta0", "beta", "alpha", "slack", "margin", "epsilon", "objective"]
         if not any(self.slack or ()):
             names.remove("slack")
+        if "beta0" not in self._letters:
+            names.remove("beta0")
         found = ((name, getattr(self, name), notes.get(name, "")) for name in names)
         return [line for line in found if line[1] is not None]
 

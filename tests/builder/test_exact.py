@@ -57,6 +57,23 @@ def test_an_intercept_with_a_range_is_its_midpoint():
     assert "any from 2/5 to 4/5" in repr(exact)
 
 
+def test_a_lasso_with_many_beta_has_many_margins():
+    # Each β ≥ 0 with β₁ + β₂ = 2 is optimal, so the margin runs from 1/2 to √2/2.
+    form = sf.hinge_lasso([[0, 0], [1, 1], [2, 2]], [-1, -1, 1], lam=0.5)
+    assert not form.solve().exact().is_margin_unique
+    assert "margin's width is not unique" in repr(form.worked())
+    assert sf.hinge_lasso([0, 1, 2], [-1, -1, 1], lam=0.5).solve().exact().is_margin_unique
+
+
+def test_a_hard_margins_dual_may_have_bounds():
+    # Without (2, 0), the nearest points of the hulls are (3, 0) and (3/2, 3/2).
+    exact = sf.svc_dual(*FOUR, C=np.inf, weights=[1, 1, 0, 1]).solve().exact()
+    assert (exact.margin, exact.alpha) == (3 * sqrt(2) / 4, (R(1, 9), R(1, 3), 0, R(4, 9)))
+    # The cap moves (2, 0) to (9/4, 0), which is that far from the line x₁ = x₂.
+    exact = sf.closest_hulls(*FOUR).subject_to(lambda v: v.a <= 0.75).solve().exact()
+    assert (exact.objective, exact.f) == (R(9, 4) / sqrt(2), -1 + 2 * x1 / 3 - 2 * x2 / 3)
+
+
 def test_a_cost_that_the_builder_works_out_is_read_as_it_was_meant():
     exact = mean_loss(*SEVEN, C=1 / 3).solve().exact()
     assert max(exact.alpha) == R(1, 3) / 7 / 2

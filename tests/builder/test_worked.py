@@ -108,8 +108,46 @@ def test_an_intercept_that_is_not_unique_is_said_to_be_so():
 
 def test_an_authors_problem_is_worked_in_its_own_letters_and_on_its_own_scale():
     text = repr(mean_loss(*FIVE, C=7).worked())
-    for words in "β₀ = -b", "2 times the one below", "(7/10) Σᵢ ξᵢ", "w = (7/10, 0)", "511/100":
+    for words in (
+        "f(x) = -b + xᵀw",
+        "2 times the one below",
+        "(7/10) Σᵢ ξᵢ",
+        "w = (7/10, 0)",
+        "511/100",
+    ):
         assert words in text
+
+
+def hard_margin_of(f):
+    @sf.classifier
+    def own(X, y):
+        w, b = cp.Variable(2, name="w"), cp.Variable(name="b")
+        return cp.Problem(cp.Minimize(cp.sum_squares(w)), [cp.multiply(y, f(X, w, b)) >= 1])
+
+    return own
+
+
+def test_the_answer_has_the_authors_own_variables_and_no_others():
+    form = hard_margin_of(lambda X, w, b: -X @ w - b)(*FOUR)
+    text = repr(form.worked())
+    assert "-b = -1, so b = 1" in text
+    assert "w = (-1, 1)" in text
+    assert "β₀" not in text
+    form = hard_margin_of(lambda X, w, b: X @ w)([[1, 2], [2, 1]], [-1, 1])
+    assert not re.search("intercept|β₀|beta0", f"{form.worked()} {form.solve().exact()}")
+
+
+def test_an_equation_keeps_its_sides_from_step_to_step():
+    steps = sf.hard_margin([[3, 3], [4, 3], [1, 1]], [1, 1, -1]).worked().steps
+    assert "point 1  β₀ + 3 β₁ + 3 β₂ = 1" in repr(steps[5])
+    assert "point 1  β₀ + 18 α₁ - 6 α₃ = 1" in repr(steps[6])
+
+
+def test_a_surd_has_only_the_brackets_that_it_needs():
+    text = repr(sf.soft_margin(*FOUR, C=0.5).worked().steps[-1])
+    assert "‖β‖ = 2√2/3\n" in text
+    assert "so that is 3√2/2 wide" in text
+    assert re.search("margin +√2/2\n", repr(sf.max_margin(*FOUR).worked().steps[-1]))
 
 
 def test_a_problem_that_nobody_would_work_by_hand_is_refused():
@@ -164,6 +202,10 @@ def test_new_letters_reach_a_statement_a_declaration_and_a_derived_dual():
         ({"beta": "e"}, "taken by e"),
         ({"beta": "w", "alpha": "w"}, "taken by beta"),
         ({"beta": "x"}, "taken by a point"),
+        ({"beta": "w", "beta0": "w_1"}, "an entry of w"),
+        ({"C": "beta2"}, "an entry of beta"),
+        ({"beta0": "alpha_i"}, "an entry of alpha"),
+        ({"beta0": "x1"}, "an entry of x"),
         ({"beta": r"\input"}, "no name"),
     ],
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,6 +14,7 @@ import numpy as np
 
 from svmforms import kernels
 from svmforms.bases import monomials
+from svmforms.builder.by_hand.board import total
 from svmforms.builder.by_hand.letters import Letters, letters_of
 from svmforms.builder.definition import Definition
 from svmforms.builder.duals.definition import DualDefinition
@@ -23,12 +25,18 @@ from svmforms.inputs.parameters import title
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR
 from svmforms.reading.affine import Unreadable, require
 from svmforms.reading.form import Reading
-from svmforms.reading.notation.symbols import CUSTOMARY, letters_in, symbol
+from svmforms.reading.notation.symbols import customary, letters_in
 from svmforms.results.exact import Exact
 from svmforms.results.fit import Fit
 from svmforms.solving.exact.optimum import Optimum, optimum_of
 from svmforms.solving.exact.polyhedron import End, value_at
-from svmforms.solving.exact.problem import RHO, RationalProblem, rational_problem
+from svmforms.solving.exact.problem import (
+    BETA0,
+    RHO,
+    RationalProblem,
+    rational_problem,
+    with_its_bounds,
+)
 from svmforms.solving.reduction import reduction_of
 
 MOST_POINTS, MOST_FEATURES = 200, 60
@@ -134,7 +142,7 @@ def _stated(definition: Definition, task: Task, run: Run, added: int, reading: R
         reading = origin.reading(run.primal.problem, X, task.data.y, task.arguments)
         kernel = task.kernel if origin.with_the_trick else reading.kernel
     try:
-        reduction = reduction_of(reading)
+        reduction = with_its_bounds(reduction_of(reading))
     except Unreadable as error:
         raise Unreadable(f"{error}. {WHICH_HAVE_ONE}") from None
     renamed = letters_in(reading.problem)
@@ -177,18 +185,22 @@ def least_value(problem: RationalProblem, optimum: Optimum) -> Fraction:
 def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
     import sympy
 
-    (problem, letters), values = stated, optimum.values
+    problem, values = stated.problem, optimum.values
     kind, y, points = problem.kind, problem.y, range(len(problem.y))
     stretch, length = stretch_of(problem, optimum), sympy.sqrt(squared_length(problem, optimum))
     edge = None if problem.edge is None else value_at(problem.edge, values)
     shift = (edge or 0) if kind == DETECTOR else 0  # Its boundary is where its rows are tight.
     f = [value_at(problem.f(i), values) - shift for i in points]
     slack = margin = None
+    is_margin_unique = optimum.is_rho_unique
     if edge is not None:
         if kind == CLASSIFIER:
             past = [(edge - y[i] * f[i]) / (edge or 1) for i in points]
             reach = edge or max(Fraction(0), -max(past))
             margin = number(reach) / length if length else sympy.oo
+            # ‖β‖ varies along any line of optima. With no edge, the nearest point moves with β₀.
+            can_slide = not edge and reach and length and len(set(optimum.beta0_range)) > 1
+            is_margin_unique &= optimum.is_beta_unique and not can_slide
         else:
             past = [abs(y[i] - f[i]) - edge if kind == REGRESSOR else -f[i] for i in points]
         slack = tuple(number(max(each, Fraction(0))) for each in past)
@@ -202,7 +214,6 @@ def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
     features = [math.prod(map(pow, columns, each)) for each in problem.powers]
     signs = y if kind == CLASSIFIER else [Fraction(1)] * len(y)
     alpha = [signs[i] * value_at(problem.dual_coef(i), values) for i in points]
-    names = {role: letters.wanted[role] for role in ("beta0", "beta", "alpha", "epsilon")}
     return Exact(
         f=beta0 + sympy.Add(*(b * feature for b, feature in zip(beta, features, strict=True))),
         beta0=beta0,
@@ -216,10 +227,23 @@ def _on_the_fits_scale(stated: Stated, optimum: Optimum, fit: Fit) -> Exact:
         epsilon=number(edge) if kind == REGRESSOR and edge is not None else None,
         is_alpha_unique=optimum.is_alpha_unique,
         is_beta_unique=optimum.is_beta_unique,
-        is_margin_unique=optimum.rho_range[0] == optimum.rho_range[1],
+        is_margin_unique=is_margin_unique,
         _title=title(fit.name, fit.parameters),
-        _letters={k: (name, symbol(CUSTOMARY.get(name, name)).text) for k, name in names.items()},
+        _letters=_labels(stated, shift),
     )
+
+
+def _labels(stated: Stated, shift: Fraction | int) -> dict[str, tuple[str, str]]:
+    """Return the text and the LaTeX of the answer's letters. The intercept of w·x − b is −b."""
+    (problem, letters), labels = stated, {}
+    for role in ["beta", "alpha", "epsilon"] + ["beta0"] * bool(problem.intercept or shift):
+        name = letters.wanted[role]
+        labels[role] = name, customary(name)
+    if BETA0 in problem.intercept:
+        factor, (name, latex) = letters.intercept_factor, labels["beta0"]
+        text, latex = (total([(factor, each), (-shift, "")]) for each in (name, latex))
+        labels["beta0"] = re.sub(r"\\tfrac\{(\d+)\}\{(\d+)\}", r"\1/\2", text), latex
+    return labels
 
 
 def _columns(data: Dataset) -> list[Any]:
@@ -242,13 +266,13 @@ def _require_agreement(problem: RationalProblem, optimum: Optimum, exact: Exact,
     size = max(np.abs(theirs).max(), np.abs(fit.data.y).max() * (problem.kind == REGRESSOR))
     size = size + (level or 0.0) or 1.0
     errors = [abs(float(exact.objective) - fit.objective) / (abs(fit.objective) + AGREE * size**2)]
-    if exact.is_beta_unique and exact.is_margin_unique:
+    if optimum.is_beta_unique and optimum.is_rho_unique:
         f = [value_at(problem.f(i), optimum.values) for i in range(len(theirs))]
         moves = theirs - [stretch * float(each - f[0]) for each in f]
         low, high = map(float, exact.beta0_interval)
         beyond = max(low - fit.beta0, fit.beta0 - high, 0) / (size + abs(fit.beta0))
         errors += [np.ptp(moves) / size, beyond]
-    if exact.is_margin_unique and level is not None:
+    if optimum.is_rho_unique and level is not None:
         edge = np.inf if problem.edge is None else value_at(problem.edge, optimum.values)
         errors.append(abs(stretch * float(edge) - level) / size)
     require(

@@ -59,6 +59,13 @@ def substituted(function: Linear, known: Mapping[Key, Linear]) -> Linear:
     return combined(*((c, known.get(key, {key: 1})) for key, c in function.items()))
 
 
+def sides_of(function: Linear) -> tuple[Linear, Linear]:
+    """Take a function's constant to the right of an equation. The left is not all minus signs."""
+    left = {key: c for key, c in function.items() if key != ONE}
+    sign = -1 if all(c < 0 for c in left.values()) else 1
+    return combined((sign, left)), combined((sign, left), (-sign, function))
+
+
 @dataclass(frozen=True, eq=False)
 class Board:
     """A program with its optimum, and the way to write them."""
@@ -115,12 +122,10 @@ class Board:
         return total(self.terms(function))
 
     def relation(self, function: Linear, sign: str = "=") -> str:
-        """Write that a function is 0, or is at least 0, with its constant on the right."""
-        left = {key: c for key, c in function.items() if key != ONE}
-        if all(c < 0 for c in left.values()):
-            left, function = combined((-1, left)), combined((-1, function))
-            sign = sign.replace(r"\ge", r"\le")
-        return f"{self.linear(left)} {sign} {written(-function.get(ONE, Fraction(0)))}"
+        """Write that a function is 0, or is at least 0."""
+        left, right = sides_of(function)
+        sign = sign if left.items() <= function.items() else sign.replace(r"\ge", r"\le")
+        return f"{self.linear(left)} {sign} {self.linear(right)}"
 
     def constraint(self, key: Key) -> str:
         """Write a row that is no point's own."""

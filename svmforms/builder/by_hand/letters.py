@@ -10,7 +10,7 @@ import numpy as np
 
 from svmforms.inputs.arrays import Indices, Vector
 from svmforms.reading.comparisons import common_value
-from svmforms.reading.notation.symbols import CUSTOMARY, symbol
+from svmforms.reading.notation.symbols import CUSTOMARY, customary, symbol
 from svmforms.solving.exact.numbers import meant
 from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction
 
@@ -29,6 +29,7 @@ class Letters(NamedTuple):
     wanted: dict[str, str]  # the author's, or else the usual one
     distinct: dict[str, str]  # the same, unless the problem has another use for that name
     multiples: dict[str, tuple[Fraction, str]]  # where it is a multiple of the author's variable
+    intercept_factor: Fraction  # −1 if f is w·x − b. Then "beta0" is named b, and is no multiple.
 
 
 def letters_of(
@@ -43,8 +44,11 @@ def letters_of(
                     own[role] = variable.name()
                 else:
                     multiples[role] = meant(factor, "a factor", 1e-13 * factor), variable.name()
+    intercept_factor = Fraction(1)
+    if "beta0" in multiples:
+        intercept_factor, own["beta0"] = multiples.pop("beta0")
     others = {*parameters, *(variable.name() for variable in outline.variables)}
-    taken = {symbol(CUSTOMARY.get(name, name)).text for name in others}
+    taken = {customary(name) for name in others}
     wanted = {role: own.get(role) or renamed.get(role, role) for role in USUAL}
     distinct = {}
     for role, second in USUAL.items():
@@ -54,7 +58,7 @@ def letters_of(
             name = next(each for each in choices if symbol(each).text not in taken)
         distinct[role] = CUSTOMARY.get(name, name)
         taken.add(symbol(name).text)
-    return Letters(wanted, distinct, multiples)
+    return Letters(wanted, distinct, multiples, intercept_factor)
 
 
 def _columns(reduction: Reduction) -> dict[str, tuple[Indices, Vector]]:
@@ -63,7 +67,7 @@ def _columns(reduction: Reduction) -> dict[str, tuple[Indices, Vector]]:
     runs = {"": slice(n)} if len(reduction.sign) == n else {"_star": slice(n), "": slice(n, None)}
     if isinstance(reduction, DualReduction):
         sides, order = reduction.form.sides, np.argsort(reduction.rows)
-        if reduction.per_alpha is None:
+        if reduction.per_alpha is None or len(set(sides.column)) < len(sides.column):
             return {}
         factor = sides.weight[order] / reduction.per_alpha
         return {f"alpha{s}": (sides.column[order][run], factor[run]) for s, run in runs.items()}

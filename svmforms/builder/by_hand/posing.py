@@ -8,7 +8,7 @@ from fractions import Fraction
 from svmforms.builder.by_hand.board import SLOPE, Board, total, written
 from svmforms.inputs.targets import DETECTOR
 from svmforms.reading.notation.steps import Formulas, Part, Table
-from svmforms.reading.notation.symbols import symbol
+from svmforms.reading.notation.symbols import customary
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, combined
 from svmforms.solving.exact.problem import ALPHA, BETA0, GAMMA, RHO, SIZE, SLACK
 
@@ -47,7 +47,7 @@ def the_primal(board: Board, is_derived: bool) -> Parts:
     where = f", where ${x}$ holds the kernel's features" if problem.kernel else ""
     words = [f"Write $f(x) = {f}$" + where + "."]
     for role, (factor, name) in board.letters.multiples.items():
-        words += [f"Here ${board.letter(role)} = {total([(factor, symbol(name).text)])}$."]
+        words += [f"Here ${board.letter(role)} = {total([(factor, customary(name))])}$."]
     words += _how_it_is_the_stated_problem(board, is_derived)
 
     penalty = [(Fraction(1, 2), rf"\|{beta}\|^2")]
@@ -60,10 +60,7 @@ def the_primal(board: Board, is_derived: bool) -> Parts:
         if len({linear.get((SLACK, k)) for k in run}) == 1:
             costs = [linear.pop((SLACK, k), Fraction(0)) for k in run]
             losses += [(costs[0], rf"\sum_i {board.of_row('e', run[0], 'i')}")]
-    rows = [
-        (board.name((ALPHA, k)), row_of(board, k, _f_at(board, k), with_slack=True))
-        for k in range(len(problem.sign))
-    ]
+    rows = [(board.name((ALPHA, k)), _row(board, k)) for k in range(len(problem.sign))]
     rows += [
         (board.of_row("mu", run[0], "i"), rf"{board.of_row('e', run[0], 'i')} \ge 0")
         for run in board.runs
@@ -76,22 +73,18 @@ def the_primal(board: Board, is_derived: bool) -> Parts:
     return [" ".join(words), _program("minimize", [objective], lines)]
 
 
-def row_of(board: Board, k: int, f: Linear | str, with_slack: bool = False) -> str:
-    """Write a point's constraint. Without its slack, write the equation that it is just met."""
-    text, sign = f if isinstance(f, str) else board.linear(f), board.problem.sign[k]
-    has_slack = with_slack and board.bound(k) is not None
-    right = combined((1, board.problem.target(k)), (-has_slack, {(SLACK, k): 1}))
-    if sign < 0 and with_slack and not board.is_tube:
-        is_one_term = isinstance(f, str) or list(f.values()) == [1]
-        return ("{-}" + (text if is_one_term else f"({text})")) + rf" \ge {board.linear(right)}"
-    relation = "=" if not with_slack else r"\ge" if sign > 0 else r"\le"
-    return f"{text} {relation} {board.linear(combined((sign, right)))}"
-
-
-def _f_at(board: Board, k: int) -> Linear | str:
-    if board.problem.kernel:
-        return f"f({', '.join(map(written, board.problem.X[k % board.n]))})"
-    return board.problem.f(k % board.n)
+def _row(board: Board, k: int) -> str:
+    """Write a point's constraint."""
+    problem, i, sign = board.problem, k % board.n, board.problem.sign[k]
+    if problem.kernel:
+        f, is_one_term = f"f({', '.join(map(written, problem.X[i]))})", True
+    else:
+        f, is_one_term = board.linear(problem.f(i)), list(problem.f(i).values()) == [1]
+    right = combined((1, problem.target(k)), (-(board.bound(k) is not None), {(SLACK, k): 1}))
+    if sign < 0 and not board.is_tube:
+        return ("{-}" + (f if is_one_term else f"({f})")) + rf" \ge {board.linear(right)}"
+    relation = r"\ge" if sign > 0 else r"\le"
+    return f"{f} {relation} {board.linear(combined((sign, right)))}"
 
 
 def _how_it_is_the_stated_problem(board: Board, is_derived: bool) -> list[str]:
@@ -99,9 +92,10 @@ def _how_it_is_the_stated_problem(board: Board, is_derived: bool) -> list[str]:
     constant, factor, power, _ = problem.objective
     words = ["The stated problem is a dual, and has the $f$ of its primal."] * is_derived
     if problem.is_dual and power:
+        which = "soft" if RHO in board.levels else "hard"
         return [
             "The closest points of the two hulls are averages of the points. Their weights are a "
-            "multiple of the multipliers of this hard margin, so solve that."
+            f"multiple of the multipliers of this {which} margin, so solve that."
         ]
     if problem.is_dual:
         is_same = (constant, factor) == (0, 1) and not board.letters.multiples
@@ -184,8 +178,8 @@ def the_conditions(board: Board) -> Parts:
         is_signed = key == BETA0
         each = [board.of_row("alpha", run[0], "i") for run in board.runs]
         unsigned = f"({' + '.join(each)})" if board.is_tube else each[0]
-        sign = 1 if is_signed else int(problem.rows[ALPHA, 0][RHO])
-        rest = {m: -sign * c for m, c in board.balance(key).items() if m[0] != ALPHA}
+        factor = (problem.intercept if is_signed else problem.rows[ALPHA, 0])[key]
+        rest = {m: -c / factor for m, c in board.balance(key).items() if m[0] != ALPHA}
         summand = board.dual_coef("i") if is_signed else unsigned
         stationarity += [rf"\sum_i {summand} = {board.linear(rest)}"]
     primal, dual, slackness = [], [], []

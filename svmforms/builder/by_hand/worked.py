@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from svmforms.builder.by_hand import posing
 from svmforms.builder.by_hand.answer import (
@@ -15,19 +17,20 @@ from svmforms.builder.by_hand.answer import (
     squared_length,
     stretch_of,
 )
-from svmforms.builder.by_hand.board import Board, written
+from svmforms.builder.by_hand.board import Board, substituted, total, written
 from svmforms.builder.by_hand.working import Working, points
 from svmforms.builder.run import Task
 from svmforms.errors import InputError, TooLargeError
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR
 from svmforms.reading.notation import Display
 from svmforms.reading.notation.steps import Block, Formulas, Step, Verbatim, paged
+from svmforms.reading.notation.symbols import customary
 from svmforms.results.exact import Exact, written_out
 from svmforms.results.fit import Fit
 from svmforms.results.typesetting import listed
 from svmforms.solving.exact.optimum import Optimum, meets_the_conditions
 from svmforms.solving.exact.polyhedron import value_at
-from svmforms.solving.exact.problem import SLACK
+from svmforms.solving.exact.problem import ALPHA, BETA0, RHO, SLACK
 
 MOST_POINTS, MOST_FEATURES, MOST_DIGITS = 30, 10, 20
 
@@ -87,6 +90,7 @@ def worked_solution(fit: Fit, display: Display, is_derived: bool) -> Worked:
     assert isinstance(fit.prover, Prover)
     (problem, letters), optimum, exact = fit.prover.proved(fit)
     board = _with_the_least_slack(Board(problem, optimum.values, letters), fit.name)
+    board = _in_the_authors_intercept(board)
     working = Working(board)
     stated: posing.Parts = [
         Verbatim(display.heading),
@@ -137,6 +141,21 @@ def _with_the_least_slack(board: Board, name: str) -> Board:
     return Board(problem, values, board.letters)
 
 
+def _in_the_authors_intercept(board: Board) -> Board:
+    """If the author's f is w·x − b, make b the unknown, in the place of β₀."""
+    problem, factor = board.problem, board.letters.intercept_factor
+    if factor == 1:
+        return board
+    change = {BETA0: {BETA0: factor}}
+    problem = replace(
+        problem,
+        intercept=substituted(problem.intercept, change),
+        cost=substituted(problem.cost, change),
+        rows={key: substituted(row, change) for key, row in problem.rows.items()},
+    )
+    return Board(problem, board.values | {BETA0: board.values[BETA0] / factor}, board.letters)
+
+
 def _coding(fit: Fit) -> list[Verbatim]:
     """Say what x and y stand for, if they are not just what was typed."""
     data, words = fit.data, []
@@ -148,12 +167,16 @@ def _coding(fit: Fit) -> list[Verbatim]:
     return [Verbatim(" ".join(words))] if words else []
 
 
+def _tex(value: Any) -> str:
+    import sympy
+
+    latex = written_out(value, sympy.latex).replace(r"\frac", r"\tfrac")
+    return re.sub(r"(?<=\d) (?=\\sqrt)", "", latex)  # In plain text, 2√2 then needs no brackets.
+
+
 def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
     """State the answer on the scale of the stated problem, and say what about it is not unique."""
     import sympy
-
-    def tex(value: sympy.Expr) -> str:
-        return written_out(value, sympy.latex).replace(r"\frac", r"\tfrac")
 
     problem, parts = board.problem, []
     beta0, beta, alpha = (board.letter(role) for role in ("beta0", "beta", "alpha"))
@@ -163,28 +186,40 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
     if stretch != 1:
         aim = "puts the margins at $f = 1$ and $f = -1$"
         aim = f"gives ${beta}$ the stated length" if problem.squared_radius else aim
-        parts += [f"Multiplying $f$ and ${alpha}$ by ${tex(stretch)}$ {aim}."]
-    if problem.kind == DETECTOR and edge:
-        parts += [f"Taking ${written(edge)}$ from $f$ puts the boundary at $f = 0$."]
+        parts += [f"Multiplying $f$ and ${alpha}$ by ${_tex(stretch)}$ {aim}."]
+    shift = (problem.kind == DETECTOR and edge) or Fraction(0)
+    if shift:
+        parts += [f"Taking ${written(shift)}$ from $f$ puts the boundary at $f = 0$."]
+    intercept = board.terms(problem.intercept)
+    intercept += [(-shift, "")] if shift else []
     if problem.kernel:
         weighted = rf"\sum_i {board.dual_coef('i')} K(x, x_i)"
-        parts += [f"Put the numbers into $f(x) = {beta0} + {weighted}$, and multiply out."]
+        f = total([*intercept, (1, weighted)])
+        parts += [f"Put the numbers into $f(x) = {f}$, and multiply out."]
 
     weights = board.dual_coef("").strip("()") if board.is_tube else alpha
-    lines = {"function": f"f(x) = {tex(exact.f)}"}
-    lines["intercept"] = f"{beta0} = {tex(exact.beta0)}"
+    lines = {"function": f"f(x) = {_tex(exact.f)}"}
+    b, low, high = (  # The author's own intercept, and its range.
+        (each + number(shift)) / number(board.letters.intercept_factor)
+        for each in (exact.beta0, *exact.beta0_interval)
+    )
+    if BETA0 in problem.intercept:
+        so = rf"\text{{, so }} {beta0} = {_tex(b)}" * (total(intercept) != beta0)
+        lines["intercept"] = f"{total(intercept)} = {_tex(exact.beta0)}{so}"
     if exact.beta is not None:
-        lines["coefficients"] = f"{beta} = {listed(map(tex, exact.beta))}"
-    lines["multipliers"] = f"{weights} = {listed(map(tex, exact.alpha))}"
+        lines["coefficients"] = f"{beta} = {listed(map(_tex, exact.beta))}"
+    lines["multipliers"] = f"{weights} = {listed(map(_tex, exact.alpha))}"
     if exact.slack and any(exact.slack):
         share = r" \text{ of the margin}" * (problem.kind == CLASSIFIER and edge not in (0, 1))
-        lines["slack"] = listed(map(tex, exact.slack)) + share
+        lines["slack"] = listed(map(_tex, exact.slack)) + share
     if exact.margin is not None and length:
-        lines["length"] = f"{norm} = {tex(length)}"
-        lines["margin"] = f"{tex(exact.margin * length)} / {norm} = {tex(exact.margin)}"
+        lines["length"] = f"{norm} = {_tex(length)}"
+        level = exact.margin * length
+        over = _tex(level) if level.is_Integer else f"({_tex(level)})"
+        lines["margin"] = f"{over} / {norm} = " * (problem.squared_radius != 1) + _tex(exact.margin)
     if exact.epsilon is not None:
-        lines["tube"] = rf"|y - f(x)| \le {tex(exact.epsilon)}"
-    lines["objective"] = rf"{tex(exact.objective)}\text{{, in the stated problem}}"
+        lines["tube"] = rf"|y - f(x)| \le {_tex(exact.epsilon)}"
+    lines["objective"] = rf"{_tex(exact.objective)}\text{{, in the stated problem}}"
     rows = [(rf"\text{{{caption}}}", line) for caption, line in lines.items()]
 
     words = [f"The support vectors are {points(exact.support)}."] if len(exact.support) > 1 else []
@@ -194,21 +229,35 @@ def _the_answer(board: Board, optimum: Optimum, exact: Exact) -> posing.Parts:
         words += [
             "The boundary is where $f(x) = 0$. The margin is the distance from it to either edge "
             f"of the band{', in the space of the features' * bool(problem.kernel)}, so that is "
-            f"${tex(2 * exact.margin)}$ wide."
+            f"${_tex(2 * exact.margin)}$ wide."
         ]
-    low, high = exact.beta0_interval
+    words += _the_authors_variables(board, stretch if problem.squared_radius else 1)
     if low != high:
-        middle = " The middle is given." * (exact.beta0 == (low + high) / 2)
+        low, high = sorted([low, high])
+        middle = " The middle is given." * (b == (low + high) / 2)
         words += [
-            f"${beta0}$ is not unique: any value from ${tex(low)}$ to ${tex(high)}$ is "
+            f"${beta0}$ is not unique: any value from ${_tex(low)}$ to ${_tex(high)}$ is "
             f"optimal.{middle}"
         ]
-    if not exact.is_margin_unique:
-        words += [f"The {'tube' if board.is_tube else 'margin'}'s width is not unique."]
     if not exact.is_beta_unique:
         words += [f"${beta}$ is not unique: others have the same objective."]
+    if not exact.is_margin_unique:
+        words += [f"The {'tube' if board.is_tube else 'margin'}'s width is not unique."]
     if not exact.is_alpha_unique:
         words += [
             f"${alpha}$ is not unique: other multipliers meet the conditions with the same $f$."
         ]
     return [*parts, Formulas(rows), *filter(None, [" ".join(words)])]
+
+
+def _the_authors_variables(board: Board, stretch: Any) -> list[str]:
+    """Give the value of each variable of which the working has used a multiple."""
+    keys = {"beta": board.problem.slopes, "rho": [RHO], "epsilon": [RHO]}
+    for star, run in zip(["", "_star"], board.runs[::-1], strict=False):
+        keys |= {role + star: [(role, k) for k in run] for role in (ALPHA, SLACK)}
+    words = []
+    for role, (factor, name) in board.letters.multiples.items():
+        values = [_tex(stretch * number(board.values[key] / factor)) for key in keys[role]]
+        value = values[0] if len(values) == 1 else listed(values)
+        words += [f"In the stated problem, ${customary(name)} = {value}$."]
+    return words

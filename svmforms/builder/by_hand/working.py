@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
-from svmforms.builder.by_hand.board import SLOPE, Board, joined, substituted, written
+from svmforms.builder.by_hand.board import SLOPE, Board, joined, sides_of, substituted, written
 from svmforms.builder.by_hand.posing import (
     Parts,
     Rows,
     linear_part_of_the_dual,
-    row_of,
     slope_of_the_penalty,
     upper_bound,
 )
@@ -38,6 +38,19 @@ def points(positions: Iterable[int]) -> str:
     """Name some points by their numbers, which start at 1."""
     numbers = [str(i + 1) for i in positions]
     return f"point{'s' * (len(numbers) > 1)} {joined(numbers)}"
+
+
+class Equation(NamedTuple):
+    """An equation keeps its two sides from one step to the next."""
+
+    source: str
+    left: Linear
+    right: Linear
+
+    @property
+    def row(self) -> Linear:
+        """What is 0."""
+        return combined((1, self.left), (-1, self.right))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,40 +111,28 @@ class Working:
         return substituted(self.board.problem.rows[key], self.known | slack)
 
     @cached_property
-    def tight(self) -> list[tuple[str, str, Linear]]:
-        """Where each equation of a tight row comes from, how it is written, and what is 0."""
-        board = self.board
-        found = [
-            (
-                rf"\text{{{points([k % board.n])}}}",
-                row_of(board, k, self.f(k % board.n)),
-                self.shortfall(k),
-            )
-            for k in range(len(board.problem.sign))
-            if not board.side(k)
-        ]
-        rows = [(key, self.constraint(key)) for key in board.constraints if key not in self.known]
-        return found + [
-            (rf"\text{{for }} {board.name(key)}", board.relation(row), row)
-            for key, row in rows
-            if row
-        ]
+    def tight(self) -> list[Equation]:
+        """The equation of each row that is just met."""
+        board, found = self.board, []
+        for k, sign in enumerate(board.problem.sign):
+            if not board.side(k):
+                i, target = k % board.n, combined((sign, board.problem.target(k)))
+                found += [Equation(rf"\text{{{points([i])}}}", self.f(i), target)]
+        for key in board.constraints:
+            if key not in self.known and (row := self.constraint(key)):
+                found += [Equation(rf"\text{{for }} {board.name(key)}", *sides_of(row))]
+        return found
 
     @cached_property
-    def stationary(self) -> list[tuple[str, str, Linear]]:
-        """The same for the equations of stationarity."""
-        board, found = self.board, []
+    def stationary(self) -> list[Equation]:
+        """The equations of stationarity."""
+        board, sides = self.board, {}
         for key in [] if board.problem.kernel else board.problem.slopes:
-            left, right = (
-                substituted(each, self.known)
-                for each in (slope_of_the_penalty(board, key), board.pull(key))
-            )
-            text = f"{board.linear(left)} = {board.linear(right)}"
-            found += [(key, text, combined((1, right), (-1, left)))]
+            sides[key] = slope_of_the_penalty(board, key), board.pull(key)
         for key in board.levels:
-            balance = substituted(board.balance(key), self.known)
-            found += [(key, board.relation(balance), balance)]
-        return [(rf"\text{{in }} {board.name(key)}", text, row) for key, text, row in found if row]
+            sides[key] = sides_of(substituted(board.balance(key), self.known))
+        found = [Equation(rf"\text{{in }} {board.name(key)}", *sides[key]) for key in sides]
+        return _with(self.known, found)
 
     @cached_property
     def inequalities(self) -> list[Linear]:
@@ -163,7 +164,7 @@ class Working:
             alpha, mu, e = (board.of_row(role, run[0], "i") for role in ("alpha", "mu", "e"))
             follows = (
                 f"There ${e} > 0$, so ${mu} = 0$ and ${alpha} = {upper_bound(board, run, [])}$.",
-                f"Each gives an equation, and has an ${alpha}$ to be found.",
+                f"There the constraint is an equation, and ${alpha}$ is to be found.",
                 f"There the constraint has room to spare, so ${alpha} = 0$.",
             )
             for side, place, words in zip((1, 0, -1), places, follows, strict=True):
@@ -197,17 +198,15 @@ class Working:
         if slacks:
             parts += ["A tight constraint has these slacks in it, and any others are 0:"]
             parts += [self._values(slacks)]
-        for words, found in (
-            ("The constraints that are just met give:", self.tight),
-            ("Stationarity gives, with the known multipliers put in:", self.stationary),
-        ):
-            parts += [words, Formulas([each[:2] for each in found])] if found else []
+        parts += self._listed("The constraints that are just met give:", self.tight)
+        words = "Stationarity gives, with the known multipliers put in:"
+        parts += self._listed(words, self.stationary)
         return parts or ["No equation is left."]
 
     def the_solution(self) -> Parts:
         """Solve the equations in the order that is easiest by hand, and settle any ties."""
         board, problem, optimum = self.board, self.board.problem, self.optimum
-        tight, stationary = ([row for *_, row in each] for each in (self.tight, self.stationary))
+        tight, stationary = ([each.row for each in some] for some in (self.tight, self.stationary))
         plane = [key for key in (*board.levels, *problem.slopes) if key in optimum]
         first, left, parts = Polyhedron(optimum, tight), list(optimum), list[Part | str]()
         is_plane_fixed = all(first.basic.get(key, {key: 1}).keys() <= {ONE} for key in plane)
@@ -262,13 +261,14 @@ class Working:
         chosen = {key: {ONE: optimum[key]} for key in free + dependent}
         return [*parts, take, self._values(chosen)] if chosen else parts
 
-    def _put_in(
-        self, words: str, equations: list[tuple[str, str, Linear]], given: dict[Key, Linear]
-    ) -> Parts:
-        rows = [(source, substituted(row, given)) for source, _, row in equations]
-        shown = [(source, self.board.relation(row)) for source, row in rows if row]
-        is_new = any(row.keys() & given.keys() for *_, row in equations)
-        return [words, Formulas(shown)] if shown and is_new else []
+    def _put_in(self, words: str, equations: list[Equation], given: dict[Key, Linear]) -> Parts:
+        is_new = any(each.row.keys() & given.keys() for each in equations)
+        return self._listed(words, _with(given, equations)) if is_new else []
+
+    def _listed(self, words: str, equations: list[Equation]) -> Parts:
+        write = self.board.linear
+        rows = [(source, f"{write(left)} = {write(right)}") for source, left, right in equations]
+        return [words, Formulas(rows)] if rows else []
 
     def _values(self, values: dict[Key, Linear]) -> Formulas:
         board = self.board
@@ -309,9 +309,18 @@ class Working:
         ]
 
 
-def _for(key: Key, equations: list[tuple[str, str, Linear]]) -> Linear:
+def _with(known: dict[Key, Linear], equations: list[Equation]) -> list[Equation]:
+    """Put what is known into some equations, and keep those that still say something."""
+    found = (
+        Equation(source, substituted(left, known), substituted(right, known))
+        for source, left, right in equations
+    )
+    return [each for each in found if each.row]
+
+
+def _for(key: Key, equations: list[Equation]) -> Linear:
     """Solve the one equation that has this unknown."""
-    row = next(row for *_, row in equations if key in row)
+    row = next(each.row for each in equations if key in each.row)
     return combined((-1 / row[key], row), (1, {key: 1}))
 
 

@@ -46,6 +46,11 @@ def symbol(name: str, index: str = "") -> Piece:
     return Piece(f"{text}^{script(above)}", Binds.POWER) if above else Piece(text)
 
 
+def customary(name: str, index: str = "") -> str:
+    """Return a name's LaTeX, in its customary letter if it has one: lam is λ."""
+    return symbol(CUSTOMARY.get(name, name), index).text
+
+
 def _word(word: str) -> str:
     word = GREEK_NAMES.get(word, word)
     if word in GREEK:

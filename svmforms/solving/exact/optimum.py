@@ -49,7 +49,7 @@ class Optimum:
 
     values: Linear  # of both
     beta0_range: tuple[End, End]  # with this β
-    rho_range: tuple[End, End]
+    is_rho_unique: bool  # with any β
     is_beta_unique: bool
     is_alpha_unique: bool
 
@@ -100,9 +100,9 @@ def _with_ties_settled(problem: RationalProblem, one: Linear, floats: dict[Key, 
         equations + [row for key, row in problem.rows.items() if key in held],
         [row for key, row in problem.rows.items() if key not in held],
     )
+    least_rho, most_rho = optima.range_of({RHO: Fraction(1)} if RHO in one else {})
     ranges = [_settle(optima, {key: Fraction(1)}, floats) for key in problem.slopes]
     low, high = optima.range_of(problem.intercept)
-    rho_range = optima.range_of({RHO: Fraction(1)} if RHO in one else {})
     # With ρ, each side's edge can move by itself, and goes to the middle of its own range.
     sides = [{RHO: Fraction(-1)}, {RHO: Fraction(1)}] if RHO in one else [{}]
     moves = [_settle(optima, combined((1, problem.intercept), (1, s)), floats) for s in sides]
@@ -126,7 +126,7 @@ def _with_ties_settled(problem: RationalProblem, one: Linear, floats: dict[Key, 
 
     is_beta_unique = all(least == most for least, most in ranges)
     is_alpha_unique = all(map(is_fixed, range(len(problem.y))))
-    return Optimum(values, (low, high), rho_range, is_beta_unique, is_alpha_unique)
+    return Optimum(values, (low, high), least_rho == most_rho, is_beta_unique, is_alpha_unique)
 
 
 def _signs(problem: RationalProblem, multipliers: list[Key]) -> list[Linear]:

@@ -9,7 +9,7 @@ So f = β₀ + Σ βⱼmⱼ(x) has ‖f‖² = Σ βⱼ²/vⱼ, and no entry of 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from svmforms.reading.affine import require
 from svmforms.reading.form import Reading
 from svmforms.solving.exact.numbers import LAST_DIGITS, meant, simple_fraction
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, combined
-from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction
+from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction, _leaves_out
 
 #: The unknowns. A lasso's |βⱼ| is a SIZE that is at least βⱼ and −βⱼ. RHO is the margin's level
 #: or the tube's half-width, where that is a variable.
@@ -110,6 +110,20 @@ class RationalProblem:
 def _f(x: list[Fraction], powers: list[list[int]], intercept: Linear) -> Linear:
     terms = {(BETA, j): math.prod(map(pow, x, each)) for j, each in enumerate(powers)}
     return combined((1, intercept), (1, terms))
+
+
+def with_its_bounds(reduction: Reduction) -> Reduction:
+    """Put back any upper bounds on α that a hard margin's dual has been relaxed of."""
+    if not (isinstance(reduction, DualReduction) and reduction.is_relaxation):
+        return reduction
+    if _leaves_out(reduction.form, reduction.totals, is_hard=False):
+        return reduction
+    most = np.zeros(len(reduction.sign))
+    most[reduction.rows] = reduction.form.sides.most
+    bounded = replace(reduction, c=most / (reduction.per_alpha or 1.0), is_relaxation=False)
+    if reduction.per_alpha is None:  # Hulls whose weights have a cap are the ν-SVM's dual.
+        return replace(bounded, h=np.zeros(len(most)), edge=0.0, total=reduction.mass / 2)
+    return bounded
 
 
 def rational_problem(reading: Reading, reduction: Reduction, kernel: Any) -> RationalProblem:
@@ -246,11 +260,11 @@ def _of_a_dual(reduction: DualReduction) -> tuple[Fraction, Objective]:
     form = reduction.form
     sense, cost, scale = int(form.outline.sense), _number(form.cost), _number(form.gram.scale)
     constant = sense * _number(form.outline.objective.constant[0])
-    if reduction.per_alpha is None:  # The hulls are mass / ‖β‖ apart.
-        root = scale * _number(reduction.mass) ** 2
+    if reduction.per_alpha is None:  # The hulls are mass / ‖β‖ apart, or under a cap ‖β‖.
+        power, root = (1, scale) if reduction.total else (-1, scale * _number(reduction.mass) ** 2)
         if form.gram.term.kind == "length":
-            return Fraction(1), Objective(constant, sense * cost, -1, root)
-        return Fraction(1), Objective(constant, sense * cost * root, -2)
+            return Fraction(1), Objective(constant, sense * cost, power, root)
+        return Fraction(1), Objective(constant, sense * cost * root, 2 * power)
     gain = _number(form.gain or 1.0)
     per_alpha = gain / (2 * cost * scale)
     return per_alpha, Objective(constant, -sense * gain * per_alpha)
