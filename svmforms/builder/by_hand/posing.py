@@ -147,7 +147,10 @@ def the_dual(board: Board) -> Parts:
             most = bound is not None and board.linear(bound)
             rows += [rf"0 \le {alpha} \le {most}" if most else rf"{alpha} \ge 0"]
     rows += [rf"{board.name(key)} \ge 0" for key in _inequalities(board)]
-    words = "The least value of the Lagrangian, as a function of the multipliers, gives the dual:"
+    words = (
+        "The Lagrangian is the objective, less each multiplier times the room in its constraint. "
+        "Its least value, as a function of the multipliers, gives the dual:"
+    )
     lines = [total(objective + squares)]
     if len(lines[0]) > LONGEST_ROW:  # A page can end between two rows only.
         lines = [total(objective), *(f"{{}} {total([s])}" for s in squares)]
