@@ -690,7 +690,7 @@ def reduce_dual(form: Dual) -> DualReduction:
         c=np.full(n, np.inf) if is_hard or per_alpha is None else most / per_alpha,
         origin=origin,
         edge=1.0 if form.classify else edge,
-        is_relaxation=_leaves_out(form, totals, is_hard),
+        is_relaxation=leaves_out(form, totals, is_hard),
         form=form,
         rows=rows,
         totals=totals,
@@ -705,7 +705,7 @@ def reduce_nu_dual(form: Dual) -> DualReduction:
     require(np.isfinite(most).all(), "its α have no upper bound")
     require(form.gram.term.kind != "length" and not form.on_length, NOT_SQUARED)
     require(form.gain == 0 if form.has_margin else not form.classify, NOT_NU)
-    require(not _leaves_out(form, form.totals, is_hard=False), NOT_NU)
+    require(not leaves_out(form, form.totals, is_hard=False), NOT_NU)
     if sign.min() > 0:
         require(len(form.totals) == 1 and form.totals[0].unsigned, UNEVEN_TOTALS)
         total = -form.totals[0].constant / (form.totals[0].signed + form.totals[0].unsigned)
@@ -753,7 +753,7 @@ def _mass_of_the_hulls(totals: list[Total]) -> float:
     return float(mass)
 
 
-def _leaves_out(form: Dual, totals: list[Total], is_hard: bool) -> bool:
+def leaves_out(form: Dual, totals: list[Total], is_hard: bool) -> bool:
     outline, column = form.outline, form.gram.column
     low, high = outline.box
     # The lone point of a class is fixed by its total, which is no further bound.

@@ -245,7 +245,7 @@ def batches(calls: list[Call]) -> list[list[int]]:
         alike.setdefault(others if is_finite else k, []).append(k)
     found = []
     for group in alike.values():
-        ordered = sorted(group, key=lambda k: calls[k].get(name))
+        ordered = sorted(group, key=lambda k: calls[k].get(name, 0))
         for start in range(0, len(group), MOST_AT_ONCE):
             least, *rest = ordered[start : start + MOST_AT_ONCE]
             found.append([least, *reversed(rest)])  # With the ends first, few need be read.

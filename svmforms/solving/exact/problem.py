@@ -22,7 +22,7 @@ from svmforms.reading.affine import require
 from svmforms.reading.form import Reading
 from svmforms.solving.exact.numbers import LAST_DIGITS, meant, simple_fraction
 from svmforms.solving.exact.polyhedron import ONE, Key, Linear, combined
-from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction, _leaves_out
+from svmforms.solving.reduction import DualReduction, PrimalReduction, Reduction, leaves_out
 
 #: The unknowns. A lasso's |βⱼ| is a SIZE that is at least βⱼ and −βⱼ. RHO is the margin's level
 #: or the tube's half-width, where that is a variable.
@@ -116,7 +116,7 @@ def with_its_bounds(reduction: Reduction) -> Reduction:
     """Put back any upper bounds on α that a hard margin's dual has been relaxed of."""
     if not (isinstance(reduction, DualReduction) and reduction.is_relaxation):
         return reduction
-    if _leaves_out(reduction.form, reduction.totals, is_hard=False):
+    if leaves_out(reduction.form, reduction.totals, is_hard=False):
         return reduction
     most = np.zeros(len(reduction.sign))
     most[reduction.rows] = reduction.form.sides.most
