@@ -11,6 +11,7 @@ import svmforms as sf
 from svmforms.builder.optima import optima_of
 from svmforms.grading import check_answer
 from svmforms.grading.by_hand import marking
+from svmforms.grading.classroom import written
 
 X, y = [[0, 0], [2, 2], [2, 0], [3, 0]], [-1, -1, 1, 1]  # β₀ = −1, β = (1, −1), α = (½, ½, 1, 0)
 RIGHT = None  # A wrong answer has its slips in its place, or "" if they have no name.
@@ -154,3 +155,16 @@ def test_the_least_margin_of_a_lasso_is_found_at_a_corner():
     form = sf.hinge_lasso(np.outer([0, 2], np.ones(5)), [-1, 1], lam=0.1)
     passes = [check_answer(form, margin=each).passed for each in (0.995, 1, 1.5, "√5", 2.25)]
     assert passes == [False, True, True, True, False]
+
+
+def test_a_homework_honours_the_same_names():
+    answer = {
+        "line": "w=(1,-1), b=-1",
+        "beta": pd.Series({"x2": -1, "x1": 1}),
+        "support": "points 1, 2, 3",
+        "alpha": {(2, 0): 1, "α1": 0.5, 2: "1/2"},
+    }
+    parts = list(answer)
+    assert written.has_parts("a", answer, parts, ["x1", "x2"]).passed
+    assert written.mark_parts("a", answer, sf.hard_margin(X, y), parts).passed
+    assert "α" in written.has_parts("a", {"alpha": "w1 = 1"}, ["alpha"], ["x1", "x2"]).hint

@@ -15,6 +15,7 @@ import numpy as np
 from svmforms.builder.formulation import Formulation
 from svmforms.errors import InputError
 from svmforms.grading.by_hand import marking, text
+from svmforms.grading.by_hand.parts import HOW_TO_WRITE, read_part
 from svmforms.grading.judging.verdict import judge_number
 from svmforms.grading.report import ITEMS, Report
 from svmforms.grading.submitted.answers import MOST_PIECES, Answer, safe_text
@@ -126,25 +127,16 @@ def has_parts(name: str, value: object, parts: Sequence[str], features: Sequence
     name, answer, faults = f"The form of {name}", plain(value), []
     if not isinstance(answer, dict):
         return _not_a_dict(name, parts)
+    advice = ""
     for part in parts:
         try:
-            _read(part, answer.get(part), features)
+            if answer.get(part) is None:
+                raise InputError("It has no answer yet.")
+            read_part(part, answer[part], features)
         except InputError as error:
             faults.append(f"{part}: {error}")
-    advice = marking.HINTS["unreadable"]
-    return WrittenReport(name, () if faults else ITEMS, [], faults, advice=advice if faults else "")
-
-
-def _read(part: str, given: Any, features: Sequence[str]) -> None:
-    if given is None:
-        raise InputError("It has no answer yet.")
-    if part == "line":
-        text.read_line(given, features)
-    elif part in ("beta0", "margin"):
-        text.read_one(given)
-    else:
-        for item in given.values() if isinstance(given, dict) else text.items_of(given):
-            text.read_numbers(item)
+            advice = advice or HOW_TO_WRITE[part]
+    return WrittenReport(name, () if faults else ITEMS, [], faults, advice=advice)
 
 
 def _not_a_dict(name: str, parts: Sequence[str]) -> Report:
@@ -163,7 +155,7 @@ def _plain(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return safe_text(value, LONGEST)
     if depth and isinstance(value, Mapping):
-        return {safe_text(key): _plain(each, depth - 1) for key, each in value.items()}
+        return {safe_text(key): _plain(text.keyed(each), depth - 1) for key, each in value.items()}
     if (
         depth
         and isinstance(value, list | tuple | set | frozenset | np.ndarray)
