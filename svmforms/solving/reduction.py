@@ -754,6 +754,7 @@ def _mass_of_the_hulls(totals: list[Total]) -> float:
 
 
 def leaves_out(form: Dual, totals: list[Total], is_hard: bool) -> bool:
+    """Say whether a dual has a constraint besides its box and these totals."""
     outline, column = form.outline, form.gram.column
     low, high = outline.box
     # The lone point of a class is fixed by its total, which is no further bound.
