@@ -83,7 +83,7 @@ def _own_page(name: str) -> str:
         search_names([name.replace("_", " "), *others]),
         f"# `{name}`",
         _words(name),
-        f"Also known by: {', '.join(others)}." if others else "",
+        f"Other names: {', '.join(others)}." if others else "",
         "## Statement",
         _statement(name),
         "## Source",
