@@ -174,6 +174,13 @@ def test_the_term_that_is_wrong_is_named(slips, mistakes, evidence):
     assert evidence in " ".join(report.evidence), report
 
 
+@slow
+def test_a_factor_on_the_whole_objective_is_named():
+    report = gradient_check(lambda *given: [each / len(given[3]) for each in hinge(*given)])
+    assert (report.score, report.mistakes) == (0.4, ["wrong-weight"])
+    assert "multiplied by 1/n" in report.evidence[1]
+
+
 @sf.multiclassifier
 def each_rival(X, y, *, lam):
     W = cp.Variable((X.shape[1], y.max() + 1))

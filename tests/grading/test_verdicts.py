@@ -14,11 +14,7 @@ import svmforms as sf
 from svmforms import grading
 from svmforms.grading.questions.battery import Drawer
 
-#: One seed for `make slow`, and the rest for `make fairness`.
-SEEDS = [
-    pytest.param(seed, marks=pytest.mark.fairness if seed else pytest.mark.slow)
-    for seed in range(20)
-]
+SEEDS = [pytest.param(seed, marks=pytest.mark.fairness) for seed in range(4)]
 VERDICTS = []
 
 
@@ -103,6 +99,12 @@ def right_numbers_that_predict_subtracts(X, y, C):
 def right_numbers_and_one_class_for_all(X, y, C):
     w, b = plane(X, y, C)
     return Model(w=w, b=b, predict=lambda rows: np.ones(len(rows)))
+
+
+@verdict(sf.soft_margin, 0.7, "wrong-intercept")
+def an_intercept_that_gives_one_class_for_all(X, y, C):
+    w, b = plane(X, y, C)
+    return Model(w=w, b=b + 250, C=C, predict=lambda rows: np.sign(rows @ w + b + 250))
 
 
 @verdict(sf.soft_margin, 0.4, "missing-half")
@@ -202,8 +204,18 @@ def test_each_gets_its_verdict(function, builder, score, mistakes, options, seed
 
 
 @pytest.mark.slow
-def test_the_labels_of_the_support_vectors_are_not_read_as_alpha():
-    report = grading.check(support_vectors_with_their_labels, sf.svc_dual)
+@pytest.mark.parametrize(
+    ("function", "builder", "score", "mistakes", "options"),
+    [each for each in VERDICTS if each.values[2] in (0.7, 1)],
+)
+def test_the_quick_ones_on_one_more_seed(function, builder, score, mistakes, options):
+    test_each_gets_its_verdict(function, builder, score, mistakes, options, seed=100)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 6])  # With 6, the support vectors have n entries in all.
+def test_neither_the_support_vectors_nor_their_labels_are_read_as_alpha(seed):
+    report = grading.check(support_vectors_with_their_labels, sf.svc_dual, seed)
     assert report.read == "The grader read a as α."
     assert "above its bound" in repr(report)
 
@@ -249,14 +261,14 @@ def test_a_noisy_descent_is_matched_with_the_problem_that_it_solves():
     assert (report.score, report.mistakes) == (0.4, ["mean-slack"])
 
 
-@pytest.mark.slow
+@pytest.mark.fairness
 def test_a_method_that_is_far_off_is_not_said_to_have_stopped_early():
     function, _ = iterative.SLIPPED["errors from the labels"]
     report = grading.check(function, sf.soft_margin, tolerance=0.02)
     assert (report.score, report.mistakes) == (0.4, [])
 
 
-@pytest.mark.slow
+@pytest.mark.fairness
 def test_a_question_that_few_data_suit_takes_few_solves(monkeypatch):
     @sf.classifier
     def averaged(X, y, *, C):

@@ -15,7 +15,6 @@ from svmforms.grading.judging.behaviour import Behaviour
 from svmforms.grading.judging.faults import Faults, broken_constraint, faults_of
 from svmforms.grading.judging.readings import (
     ABSENT,
-    HUGE,
     Reading,
     is_intercept,
     is_scikit_learns,
@@ -25,7 +24,7 @@ from svmforms.grading.judging.readings import (
 )
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.battery import Trial
-from svmforms.grading.questions.cases import Case, Point
+from svmforms.grading.questions.cases import Case, Point, is_finite
 from svmforms.grading.submitted.answers import Answer, Piece
 from svmforms.inputs.arrays import Vector
 
@@ -47,7 +46,7 @@ class Attempt:
     def __init__(self, trial: Trial, answer: Answer, tolerance: float | None = None) -> None:
         self.trial, self.case, self.answer, self.tolerance = trial, trial.case, answer, tolerance
         found = readings_of(answer, self.case) + _as_the_variables(answer, trial)
-        self.readings = [each for each in found if _is_finite(each.point.slope)]
+        self.readings = [each for each in found if is_finite(each.point.slope)]
         self.not_finite = bool(found) and not self.readings
         #: What is wrong beside the problem's own variables, such as a dual's intercept.
         self.side_fault = ""
@@ -131,7 +130,7 @@ class Attempt:
 
     def _judged(self, point: Point) -> tuple[Faults, str]:
         side_fault, intercept = "", point.intercept
-        if intercept is not None and not _is_finite(intercept):
+        if intercept is not None and not is_finite(intercept):
             side_fault, intercept = "Its intercept is NaN or infinity.", None
         elif intercept is not None and not self.case.intercept_sign:
             if np.abs(intercept).max() > INTERCEPT * self.case.level:
@@ -196,10 +195,6 @@ def _judge_the_extras(attempts: list[Attempt]) -> None:
             )
         elif betas and betas[k] and not any(is_its_beta(values, each) for values in betas[k]):
             attempt.side_fault = "The β that it returns is not the one that its α gives."
-
-
-def _is_finite(values: Vector) -> bool:
-    return bool(np.all(np.abs(values) < HUGE))  # Written as "below", so that NaN is left out.
 
 
 # Find the intercept and the β that came with a dual's α, as they must be right too.

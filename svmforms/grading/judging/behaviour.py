@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmforms.grading.questions.cases import PLANE, PLANES, Case, Point
+from svmforms.grading.questions.cases import PLANE, PLANES, Case, Point, is_finite
 from svmforms.grading.submitted.answers import Answer, probes
 from svmforms.inputs.arrays import Matrix, Vector
 from svmforms.inputs.targets import REGRESSOR
@@ -31,9 +31,12 @@ class Behaviour:
     def of(cls, answer: Answer, case: Case) -> Behaviour | None:
         """Return what the answer's model does. None if it has no model that could be tried."""
         shape, p = case.f(case.optimum, probes(case.X)).shape, case.X.shape[1]
-        values = [each for each in answer.behaviour if len(each.values) == np.prod(shape)]
-        table = [each for each in answer.labelled if len(each.values) % (p + 1) == 0]
-        table = [each for each in table if case.kind != REGRESSOR and len(each.values)][:1]
+        values, table = (
+            [each for each in pieces if len(each.values) and is_finite(each.values)]
+            for pieces in (answer.behaviour, answer.labelled if case.kind != REGRESSOR else [])
+        )
+        values = [each for each in values if len(each.values) == np.prod(shape)]
+        table = [each for each in table if len(each.values) % (p + 1) == 0]
         if not values and not table:
             return None
         both = table[0].values.reshape(-1, p + 1) if table else np.zeros((0, p + 1))
@@ -100,7 +103,8 @@ class Behaviour:
         if case.shape != PLANE or not len(edge):
             return self.completed(case.optimum.slope)
         # Classes do not show the length of β, so it gets the optimum's.
-        slope = np.linalg.svd(edge - edge.mean(axis=0))[2][-1] * case.length(case.optimum.slope)
+        centred = edge - edge.mean(axis=0)
+        slope = np.linalg.eigh(centred.T @ centred)[1][:, 0] * case.length(case.optimum.slope)
         return self.completed(slope) or self.completed(-slope)
 
     def fault(self) -> str:

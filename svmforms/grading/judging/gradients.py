@@ -21,6 +21,7 @@ from svmforms.grading.mistakes.drafts import Draft, Edit
 from svmforms.grading.mistakes.edits import edits_of
 from svmforms.grading.questions import wording
 from svmforms.grading.questions.battery import Trial
+from svmforms.grading.questions.cases import is_finite
 from svmforms.grading.questions.posed import TINY, Posed
 from svmforms.grading.report import ITEMS, Report
 from svmforms.grading.submitted.answers import Answer
@@ -83,7 +84,7 @@ def judge_gradients(name: str, trials: list[Trial], answers: list[Answer]) -> Re
             )
             return Report(name, (), [] if answer.status == "ok" else ["not-finite"], [fault])
         given.append(min(readings, key=partial(_misfit, trial)))
-        if not np.isfinite(np.r_[given[-1]]).all():
+        if not is_finite(np.r_[given[-1]]):
             earned = () if trial.case.gradient else ITEMS[:1]
             return Report(
                 name, earned, ["not-finite"], [f"{_place(trial)}: It is NaN or infinite."]
@@ -135,7 +136,7 @@ def _fault(trial: Trial, given: Evaluation) -> str:
 
 
 def _is_a_subgradient(gradient: Vector, trial: Trial) -> bool:
-    if not np.isfinite(gradient).all():
+    if not is_finite(gradient):
         return False
     outline, variables, z = trial.problem.outline, _variables(trial.problem), _flat(trial.case.at)
     step = cp.hstack([cp.vec(each, order="C") for each in variables]) - z
@@ -160,10 +161,11 @@ def _explained(trials: list[Trial], given: list[Evaluation]) -> tuple[list[str],
     if trials[0].posed is None:
         return ["wrong-gradient"] * is_right, [], is_right or has_gradient
     if is_right:
-        sentence = _term_to_blame(trials, gradients, "gradient")
+        sentence, _ = _term_to_blame(trials, gradients, "gradient")
         return ["wrong-gradient"], ["Its objective is right.", sentence], True
 
     sentences = ["Its gradient is right." if has_gradient else ""]
+    blame, is_a_factor = _term_to_blame(trials, objectives, "value")
     for edit in edits_of(Draft.of(trials[0].problem)):
         if all(map(_agree, objectives, (_edited(each, edit, _value) for each in trials))):
             name, sentence = edit.described(trials[0].problem)
@@ -171,9 +173,8 @@ def _explained(trials: list[Trial], given: list[Evaluation]) -> tuple[list[str],
             is_its_own = has_gradient or all(map(_agree, gradients, slopes))
             names = [name] * bool(name) + ["wrong-gradient"] * (not is_its_own)
             sentence = sentence.replace("the optimum", "the objective")
-            return names, [*sentences, sentence or _term_to_blame(trials, objectives)], True
-    sentence = _term_to_blame(trials, objectives)
-    return [], [*sentences, sentence], has_gradient
+            return names, [*sentences, sentence or blame], True
+    return ["wrong-weight"] * is_a_factor, [*sentences, blame], has_gradient or is_a_factor
 
 
 def _edited(trial: Trial, edit: Edit, measure: Callable[..., Any]) -> Any:
@@ -186,8 +187,8 @@ def _edited(trial: Trial, edit: Edit, measure: Callable[..., Any]) -> Any:
     return measure(objective, _variables(posed), _flat(trial.case.at))
 
 
-def _term_to_blame(trials: list[Trial], given: list[Any], what: str = "value") -> str:
-    """Name the term whose value or gradient accounts for the error, if one does."""
+def _term_to_blame(trials: list[Trial], given: list[Any], what: str) -> tuple[str, bool]:
+    """Name the term whose value or gradient accounts for the error, and say if it is a factor."""
     measure, shared = _value, sum(bool(each.case.changed) for each in trials) + 1
     right: list[Any] = [each.case.objective for each in trials]
     if what == "gradient":
@@ -212,15 +213,15 @@ def _term_to_blame(trials: list[Trial], given: list[Any], what: str = "value") -
         if fitting:
             _, factor, words = min(fitting)
             if np.abs(own).max() <= ALLOWED * np.abs(np.concatenate(parts)).max():
-                return f"{subject} is left out."
-            return f"{subject} is multiplied by {factor:.3g}{words}."
+                return f"{subject} is left out.", True
+            return f"{subject} is multiplied by {factor:.3g}{words}.", True
 
     # Otherwise the error is in a term that changes from case to case just when the error does.
     def changes(parts: list[Vector]) -> list[bool]:
         return [not _agree(right[0] + each - parts[0], right[0]) for each in parts[1:shared]]
 
     suspects = [subject for subject, parts in terms.items() if changes(parts) == changes(errors)]
-    return f"{suspects[0]} is wrong." if len(suspects) == 1 else ""
+    return f"{suspects[0]} is wrong." if len(suspects) == 1 else "", False
 
 
 # Values and gradients at a point z, which has all the variables in the order they were made.

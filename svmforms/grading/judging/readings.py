@@ -18,14 +18,12 @@ import numpy as np
 
 from svmforms.grading.judging.behaviour import Behaviour
 from svmforms.grading.questions import cases as shapes
-from svmforms.grading.questions.cases import NEGLIGIBLE, Case, Point
+from svmforms.grading.questions.cases import NEGLIGIBLE, Case, Point, is_finite
 from svmforms.grading.submitted.answers import Answer, Piece
 from svmforms.inputs.arrays import Vector
 from svmforms.inputs.targets import CLASSIFIER, DETECTOR, REGRESSOR
 
 MOST = 200
-#: An entry beyond this counts as infinite, since the objective's products could overflow.
-HUGE = 1e50
 #: More scalars than this include a slack for each point, so β₀ is sought only near the two ends.
 MOST_SCALARS = 8
 #: So few scalars may be the two halves of a split β₀, and one other such as the margin.
@@ -69,7 +67,7 @@ def readings_of(answer: Answer, case: Case) -> list[Reading]:
     """Return all that the answer could mean."""
     if case.shape == shapes.VARIABLES:
         return list(itertools.islice(_variables(answer.pieces, case), MOST))
-    if (model := Behaviour.of(answer, case)) is not None:
+    if (model := Behaviour.of(answer, case)) is not None and model.is_telling:
         answer = replace(answer, pieces=[each._replace(is_named=False) for each in answer.pieces])
     if case.shape == shapes.DUAL:
         found = _multipliers(answer, case)
@@ -149,7 +147,8 @@ def _with_intercepts(slopes: list[Piece], answer: Answer, case: Case) -> Iterato
         few = _with_differences(few)
     intercepts = named or (few if case.intercept_sign else [])
     # The one scalar of a problem with no intercept may be its ρ, or its M where ‖β‖ = 1.
-    is_unit = any(abs(np.linalg.norm(each.values) - 1) < NEGLIGIBLE for each in slopes)
+    lengths = (np.linalg.norm(each.values) for each in slopes if is_finite(each.values))
+    is_unit = any(abs(length - 1) < NEGLIGIBLE for length in lengths)
     has_level = case.scale == shapes.OR_USUAL or (is_unit and case.scale != shapes.OWN)
     if not intercepts or (answer.from_problem and has_level and not named and len(fitting) == 1):
         intercepts = [*intercepts, Piece(ABSENT, np.zeros(size))]
@@ -163,7 +162,7 @@ def _with_intercepts(slopes: list[Piece], answer: Answer, case: Case) -> Iterato
 def _as_it_behaves(found: list[Reading], model: Behaviour) -> list[Reading]:
     """Keep the readings that agree with a model, and give each the intercept that it acts on."""
     case, name = model.case, model.name
-    found = [each for each in found if np.all(np.abs(each.point.slope) < HUGE)]
+    found = [each for each in found if is_finite(each.point.slope)]
     if (case.shape, case.kind) == (shapes.DUAL, CLASSIFIER):  # With its labels, α has both signs.
         found = [
             e for e in found if e.point.slope.min() < -NEGLIGIBLE * e.point.slope.max()

@@ -25,6 +25,8 @@ OWN, OR_UNIT, OR_USUAL, ANY = "own", "or unit", "or usual", "any"
 
 #: A β this much shorter than the optimum's is a solver's noise, and has no direction.
 NEGLIGIBLE = 1e-3
+#: An entry beyond this counts as infinite, since the objective's products could overflow.
+HUGE = 1e50
 #: Distances from a β that is nearly 0 are measured against this share of the right β.
 LEAST_LENGTH = 0.05
 
@@ -40,6 +42,11 @@ class Point(NamedTuple):
         return Point(
             factor * self.slope, None if self.intercept is None else factor * self.intercept
         )
+
+
+def is_finite(values: Vector) -> bool:
+    """Say whether these numbers can be worked with."""
+    return bool(np.all(np.abs(values) < HUGE))  # Written as "below", so that NaN is left out.
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,11 +115,11 @@ class Answer:
             safe_text(sent["message"]),
             _pieces(sent["pieces"]),
             bool(sent["from_problem"]),
-            _finite(_pieces(sent["behaviour"])),
+            _pieces(sent["behaviour"]),
             [_pieces(each) for each in sent["restricted"][:20]],
             frozenset(map(str, sent["clues"])),
             float(sent["seconds"]),
-            _finite(_pieces(sent["labelled"])),
+            _pieces(sent["labelled"]),
         )
 
 
@@ -135,10 +135,6 @@ def safe_text(text: object, most: int = MOST_CHARACTERS) -> str:
 
 def _plain(pieces: list[Piece]) -> list[Any]:
     return [[name, values.tolist(), *flags] for name, values, *flags in pieces]
-
-
-def _finite(pieces: list[Piece]) -> list[Piece]:
-    return [each for each in pieces if np.isfinite(each.values).all()]
 
 
 def _pieces(sent: Any) -> list[Piece]:

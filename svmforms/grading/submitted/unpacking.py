@@ -103,6 +103,10 @@ def _pieces(parts: list[Part], X: Matrix) -> list[Piece]:
     for name, values, is_named in arrays:
         if values.dtype == bool or not 0 < values.size <= 3 * n + 10 * p + SPARE_ENTRIES:
             continue
+        if values.dtype.kind == "f" and (
+            np.array_equal(values, X) or _subset(values, X) is not None
+        ):
+            continue  # The points themselves are no answer.
         piece = Piece(name, values.astype(float).ravel(), is_named, values.dtype.kind != "f")
         pieces.append(piece)
         for rows in subsets:
