@@ -12,6 +12,8 @@ from svmforms.grading.submitted.answers import INEXACT, ITERATES, SOLVED
 #: A method that is on its way comes within the first of these gaps on some case, and within the
 #: second on every case.
 SMALL_GAP, WIDE_GAP = 0.05, 0.5
+#: Where its β is this far off, relatively, the gap may be only half as wide.
+ASTRAY = 0.75
 #: Where β = 0 is not allowed, the way starts at an f that is this far off, beside its spread.
 FAR = 0.5
 #: The answer to a similar problem has at least this cosine with the right one.
@@ -31,7 +33,19 @@ def is_on_its_way(attempts: list[Attempt], sign: int = 1) -> bool:
     far off on none.
     """
     gaps = [_gap_left(each, sign) for each in attempts]
-    return min(gaps) <= SMALL_GAP and max(gaps) <= WIDE_GAP
+    widest = [
+        WIDE_GAP / 2 if a.case.distance(a.point.slope, a.case.optimum.slope) > ASTRAY else WIDE_GAP
+        for a in attempts
+    ]
+    return min(gaps) <= SMALL_GAP and bool(np.all(np.less_equal(gaps, widest)))
+
+
+def falls_short(attempts: list[Attempt]) -> bool:
+    """Say whether β is shorter than the optimum's on most cases, as after too few steps from 0."""
+    lengths = [
+        (a.case.length(a.point.slope), a.case.length(a.case.optimum.slope)) for a in attempts
+    ]
+    return sum(own < best for own, best in lengths) > len(attempts) / 2
 
 
 def is_no_junk(attempts: list[Attempt]) -> bool:

@@ -27,7 +27,7 @@ SAME_INTERCEPT, ROUGH_INTERCEPT = 0.03, 0.07
 SLIGHT_FACTOR = 1.25
 #: A descent whose gap is this many times smaller in a near miss is not on its way to the optimum.
 #: At the second, it is on its way to that near miss.
-BETTER, MUCH_BETTER = 4, 6
+BETTER, MUCH_BETTER = 3, 6
 
 
 class Diagnosis(NamedTuple):
@@ -145,7 +145,9 @@ def _of_a_descent(matcher: Matcher, attempts: list[Attempt]) -> Diagnosis | None
     posed = attempts[0].trial.problem
     rivals = [(gain, edit) for gain, edit in matcher.by_gaps() if edit.part != "intercept"]
     is_unexplained = all(edit.part == "intercept" for each in rough for edit in each.edits)
-    if not is_unexplained or (rivals and rivals[0][0] >= BETTER):
+    # Stopping early acts like a stronger penalty, so a short β needs more evidence against it.
+    enough = MUCH_BETTER if merit.falls_short(attempts) else BETTER
+    if not is_unexplained or (rivals and rivals[0][0] >= enough):
         best = rivals[0][0] if rivals else 0.0
         names = [edit.described(posed)[0] for gain, edit in rivals if gain > best / 2]
         is_clear = best >= MUCH_BETTER and set(names) <= {names[0], "wrong-weight"}
