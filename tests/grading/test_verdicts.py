@@ -256,9 +256,11 @@ def test_a_method_with_a_slip_gets_a_true_name_or_none(name, seed):
 
 
 @pytest.mark.slow
-def test_a_noisy_descent_is_matched_with_the_problem_that_it_solves():
-    report = grading.check(iterative.SLIPPED["no n"][0], sf.soft_margin, tolerance=0.02)
-    assert (report.score, report.mistakes) == (0.4, ["mean-slack"])
+@pytest.mark.parametrize("name", ["no n", "a column of ones"])
+def test_a_noisy_descent_is_matched_with_the_problem_that_it_solves(name):
+    function, true = iterative.SLIPPED[name]
+    report = grading.check(function, sf.soft_margin, tolerance=0.02)
+    assert (report.score, report.mistakes) == (0.4, list(true))
 
 
 @pytest.mark.fairness

@@ -143,7 +143,11 @@ def _of_a_descent(matcher: Matcher, attempts: list[Attempt]) -> Diagnosis | None
     if nearest is not None and nearest.gain >= matching.MUCH_NEARER:
         return _named([nearest], attempts)
     posed = attempts[0].trial.problem
-    rivals = [(gain, edit) for gain, edit in matcher.by_gaps() if edit.part != "intercept"]
+    rivals = [
+        (gain, edit)
+        for gain, edit in matcher.by_gaps()
+        if not _may_only_be_slow(next(matcher.compared((edit,), reach=np.inf)))
+    ]
     is_unexplained = all(edit.part == "intercept" for each in rough for edit in each.edits)
     # Stopping early acts like a stronger penalty, so a short β needs more evidence against it.
     enough = MUCH_BETTER if merit.falls_short(attempts) else BETTER

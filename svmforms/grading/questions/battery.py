@@ -280,7 +280,7 @@ def _case_of(
     if posed.shape in (PLANE, shapes.PLANES, shapes.EXPANSION):
         constant = posed.point_of([0 * each for each in fit.variables.values()])
         known["constant"] = (
-            [np.ravel(e).tolist() for e in constant] if np.any(np.r_[constant]) else ()
+            [np.asarray(e).tolist() for e in constant] if np.any(np.r_[constant]) else ()
         )
 
     if assignment["scale"] == "any" or (posed.form.is_geometric and posed.form.has_free_level):
