@@ -186,7 +186,7 @@ def _with_distinct(labels: Labels) -> tuple[Labels, Labels]:
 
 def _warn_of_look_alikes(distinct: Labels, what: str) -> None:
     texts = [label for label in distinct[:MOST_SPELLINGS].tolist() if isinstance(label, str)]
-    if pair := look_alikes(texts):
+    if texts and (pair := look_alikes(texts)):
         warnings.warn(
             f"{what} has the labels {pair[0]!r} and {pair[1]!r}, which count as separate classes. "
             "If they are one class, spell them alike.",

@@ -161,6 +161,7 @@ def test_a_large_dual_gets_the_structured_method():
     assert_allclose(fit.decision_function(X), peer.decision_function(X), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("penalty", ["ridge", "lasso"])
 def test_a_dual_that_needed_its_primal_has_multipliers_that_meet_its_conditions(penalty):
     form = sf.penalized(

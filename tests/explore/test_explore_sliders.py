@@ -230,6 +230,7 @@ def test_a_default_budget_shrinks_with_the_smaller_class():
     assert explorer.messages == ("",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data", [sf.datasets.separable, sf.datasets.overlapping])
 def test_a_fit_that_sets_out_from_the_last_one_is_that_of_a_fresh_solve(data):
     builders = sf.hard_margin, sf.slack_budget, sf.soft_margin, sf.max_margin_budget

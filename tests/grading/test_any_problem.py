@@ -140,6 +140,7 @@ def test_the_instructors_data_make_one_more_case():
     assert report.evidence[0] == "It is right on 5 of 6 cases."
 
 
+@pytest.mark.slow
 def test_only_the_dual_itself_will_do_where_the_problem_is_asked_for():
     def multipliers(X, y, C):
         problem = right.an_unsolved_problem(X, y, C)

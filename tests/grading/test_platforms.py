@@ -84,6 +84,7 @@ def assert_no_secret(folder, handout):
     assert not any(secret in text for text in texts for secret in secrets)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", ["otter", "gradescope"])
 def test_the_students_copy_holds_no_answer_and_no_seed(tmp_path, platform):
     assert_no_secret(tmp_path, export(tmp_path, platform) / "student")
