@@ -370,7 +370,7 @@ def test_on_a_narrow_screen_the_reason_for_a_refusal_is_beside_the_box(notebook,
     page = notebook.script(
         "document.querySelector('.jp-WindowedPanel-outer').getBoundingClientRect().toJSON()"
     )
-    assert 0 <= reason["top"] - box["bottom"] < 10
+    assert 0 <= round(reason["top"] - box["bottom"]) < 10  # Firefox has parts of a pixel.
     assert page["top"] < box["top"] < reason["bottom"] <= page["bottom"] + 1
     notebook.enter("C", "2")
     assert notebook.texts(".reason") == [""] * 3

@@ -352,6 +352,7 @@ def of_extra_limits(draft: Draft) -> Iterator[Edit]:
             yield edit("no point has any loss", lambda draft: [e <= 0 for e in losses(draft)])
             yield edit("no point's loss is over 1", lambda draft: [e <= 1 for e in losses(draft)])
         yield edit("β ≥ 0", lambda draft: [draft.beta >= 0])
-        yield edit("‖β‖ ≤ 1", lambda draft: [cp.sum_squares(draft.beta) <= 1])
+        if not draft.posed.form.is_geometric:  # The least ‖β‖ meets this, or no β does.
+            yield edit("‖β‖ ≤ 1", lambda draft: [cp.sum_squares(draft.beta) <= 1])
     if draft.beta0 is not None:
         yield edit("β₀ ≥ 0", lambda draft: [draft.beta0 >= 0])

@@ -155,7 +155,10 @@ class Drawer:
         recipes = [base, base._replace(n=n - 7, p=features or 4, apart=apart)]
         if hard or not is_dual:
             recipes.insert(1, base._replace(p=features or 5, unit=SMALL_UNIT if hard else 2.0))
-        return trials + [trial for each in recipes for trial in self._best_of(other, each)]
+        trials += [trial for each in recipes for trial in self._best_of(other, each)]
+        if kind != DETECTOR and all(map(_allows_a_positive_intercept, trials)):
+            trials += self._mirrored(trials[0].case, values)
+        return trials
 
     def on_the_instructors_data(self) -> Trial:
         """Return the case on the instructor's data."""
@@ -221,7 +224,7 @@ class Drawer:
         return self.solved(X, y, values, changed)
 
     def _mirrored(self, case: Case, values: dict[str, Any]) -> list[Trial]:
-        """Turn y round. That turns the intercept, and so tells it from a dual's other numbers."""
+        """Turn y round, and so the intercept. That also tells it from a dual's other numbers."""
         try:
             return [self.solved(case.X, -case.y, values, "sign")]
         except NoCase:
@@ -347,6 +350,14 @@ def cleared(X: Matrix, y: Vector) -> Matrix:
     fit = hard_margin(X, y).solve_quietly(Backend(method=FASTEST))
     away = np.where(fit.alpha == 0, CLEARANCE * y, 0.0)
     return X + np.outer(away, fit.beta / (fit.beta @ fit.beta))
+
+
+def _allows_a_positive_intercept(trial: Trial) -> bool:
+    """Say whether a primal with the further constraint β₀ ≥ 0 would pass this case."""
+    case = trial.case
+    if case.shape != PLANE or not case.intercept_sign:
+        return False
+    return trial.problem.fit.beta0 > -LEAST_INTERCEPT * case.level
 
 
 def is_fair(case: Case, posed: Posed) -> bool:
