@@ -253,3 +253,12 @@ def test_the_legend_names_the_classes_as_whole_numbers():
 def test_a_bad_question_is_explained(builder, options, message):
     with pytest.raises(sf.InputError, match=message):
         grading.check(print, builder, **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [5, 6])
+def test_of_two_near_misses_with_one_optimum_the_likelier_is_named_first(seed):
+    def shared(X, y, lam):
+        return wrong.primal("hinge_lasso", "shared-slack", False, X, y, lam)
+
+    assert grading.check(shared, sf.hinge_lasso, seed).mistakes[0] == "shared-slack"

@@ -139,9 +139,9 @@ def _of_a_descent(matcher: Matcher, attempts: list[Attempt]) -> Diagnosis | None
     is_slow = merit.is_on_its_way(attempts)
     rough = [each for each in matcher.singles if _is_rough_match(each)]
     rough = [each for each in rough if not (is_slow and _may_only_be_slow(each))]
-    nearest = max(rough, key=lambda each: each.gain, default=None)
-    if nearest is not None and nearest.gain >= matching.MUCH_NEARER:
-        return _named([nearest], attempts)
+    most = max((each.gain for each in rough), default=0.0)
+    if most >= matching.MUCH_NEARER:  # Near misses with one optimum differ by a solver's error.
+        return _named([each for each in rough if each.gain >= 0.99 * most], attempts)
     posed = attempts[0].trial.problem
     rivals = [
         (gain, edit)

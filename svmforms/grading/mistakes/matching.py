@@ -97,10 +97,13 @@ class Match:
         return (explained > 0 or is_alike) and self.misses <= (explained >= ENOUGH_CASES)
 
     @property
-    def rank(self) -> tuple[int, int, int, int]:
+    def rank(self) -> tuple[int, ...]:
         """Lower for the better match. Those that differ only by a solver's error are equal."""
         distances = [each.distance for each in self.comparisons if each.distance <= ROUGH_LEEWAY]
-        return self.misses, len(self.edits), -self.sign, round(float(np.mean(distances)) / CLOSE)
+        distance = round(float(np.mean(distances)) / CLOSE)
+        # An answer of β = 0 is better explained by that optimum than by a problem that has none.
+        lacking = sum(each.answer is not None and each.optimum is None for each in self.comparisons)
+        return self.misses, len(self.edits), -self.sign, lacking, distance
 
 
 class Matcher:
