@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,10 +113,34 @@ class Trial:
             require_the_given_rows(_parts(form)[0])
             return
 
+    def costs(self, calls: list[Call], split: Split) -> list[float | None]:
+        """Return the cost of slack at each setting of a batch, over the first's, where it is known.
+
+        One's own builder may do anything with a parameter. In a built-in one, a cost that is in
+        proportion to it, or to its inverse, at the two ends is so between them, and in every fold.
+        """
+        unknown: list[float | None] = [None] * len(calls)
+        if len(calls) == 1 or not definition_of(self.builder).is_built_in:
+            return unknown
+        name = _most_varied(calls)
+        values = np.array([call[name] for call in calls], float)
+        try:
+            first, last = (self._trained_on(split.train, call) for call in calls[:2])
+        except SVMFormsError:  # The fold will report it.
+            return unknown
+        is_repeatable = all(part.definition.is_repeatable(part.task) for part in _parts(first))
+        if not (is_repeatable and 0 < values[0] < values[1] and (grids := _grids(first))):
+            return unknown
+        found = [grid.multiple(part) for grid, part in zip(grids, _parts(last), strict=True)]
+        for multiples in values / values[0], values[0] / values:
+            if None not in found and are_close(np.array(found), multiples[1]):
+                return list(multiples)
+        return unknown
+
     def score(
-        self, calls: list[Call], split: Split, scorer: Scorer, at_once: bool = True
+        self, calls: list[Call], costs: list[float | None], split: Split, scorer: Scorer
     ) -> list[Score]:
-        """Build the problem of each setting in a batch, and score it.
+        """Build the problem of each setting in a batch, unless its cost is known, and score it.
 
         Those that differ from the first only in the cost of slack are solved at once. Any that this
         leaves uncertified is then taken by itself.
@@ -127,19 +150,18 @@ class Trial:
         grids: list[CostGrid] = []
         data = None  # Every setting in a batch has the same basis and scaling.
         for k, call in enumerate(calls):
-            if k in multiples:
+            if grids and (cost := costs[k]) and costs[0]:
+                multiples[k] = [cost / costs[0]] * len(grids)
                 continue
             try:
                 form = self._trained_on(split.train, call, data)
-                if k == 0 and at_once and not scorer.takes_the_fit:
+                if k == 0 and not scorer.takes_the_fit:
                     grids = _grids(form)
                 data = data or (form.task.data if isinstance(form, Formulation) else form.data)
                 pairs = zip(grids, _parts(form), strict=False)
                 found = [grid.multiple(part) if k else 1.0 for grid, part in pairs]
                 if found and None not in found:
                     multiples[k] = found
-                    if k == 1 and _is_built_in(form):
-                        multiples |= _between_the_ends(calls, found)
                 else:
                     scores[k] = self.scored(solve_quietly(form), split, scorer)
             except InputError:
@@ -151,8 +173,7 @@ class Trial:
             held, settled = self._along_costs(grids, np.array([*multiples.values()]), data, split)
             rows = zip(multiples, self._scores(held, scorer), settled, strict=True)
             scores |= {k: score for k, score, is_certified in rows if is_certified}
-        alone = partial(self.score, split=split, scorer=scorer, at_once=False)
-        return [scores.get(k) or alone([call])[0] for k, call in enumerate(calls)]
+        return [scores.get(k) or self._alone(call, split, scorer) for k, call in enumerate(calls)]
 
     def sign_of(self, scorer: Scorer, calls: list[Call], split: Split) -> int:
         """Return the sign of a function of a fit, by the first setting that shows it; or else 0."""
@@ -180,6 +201,14 @@ class Trial:
     def rows(self, rows: Indices) -> tuple[Matrix, Labels, Vector]:
         """Return the features, the target and the weights of some rows."""
         return self.features.values[rows], self.target[rows], self.weights[rows]
+
+    def _alone(self, call: Call, split: Split, scorer: Scorer) -> Score:
+        try:
+            return self.scored(solve_quietly(self._trained_on(split.train, call)), split, scorer)
+        except InputError:
+            raise
+        except SVMFormsError as error:
+            return Score(np.nan, str(error))
 
     def _trained_on(
         self, rows: Indices, call: Call, ready: Dataset | None = None
@@ -250,25 +279,6 @@ def batches(calls: list[Call]) -> list[list[int]]:
             least, *rest = ordered[start : start + MOST_AT_ONCE]
             found.append([least, *reversed(rest)])  # With the ends first, few need be read.
     return found
-
-
-def _is_built_in(form: Formulation | MulticlassFormulation) -> bool:
-    return all(part.definition.is_repeatable(part.task) for part in _parts(form))
-
-
-def _between_the_ends(calls: list[Call], at_the_end: list[Any]) -> dict[int, list[Any]]:
-    """Return the multiples of a batch's other costs, with no need to build their problems.
-
-    One's own builder may do anything with a parameter. In a built-in one, a cost that is in
-    proportion to it, or to its inverse, at the two ends is so between them.
-    """
-    name = _most_varied(calls)
-    values = np.array([call[name] for call in calls], float)
-    for power in (1, -1) if 0 < values[0] < values[1] else ():
-        multiples = (values / values[0]) ** power
-        if are_close(np.array(at_the_end), multiples[1]):
-            return {k: [each] * len(at_the_end) for k, each in enumerate(multiples) if k > 1}
-    return {}
 
 
 def _grids(form: Formulation | MulticlassFormulation) -> list[CostGrid]:

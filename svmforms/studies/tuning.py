@@ -179,14 +179,19 @@ def _score_all(
     known: list[dict[int, Score]] = [{} for _ in calls]
     if has_one_row_each(splits):
         known = [scores_with_no_fit(trial, call, splits, scorer) for call in calls]
+    costs, groups = dict[int, float | None](), batches(calls)
+    for batch in groups:
+        costs.update(zip(batch, trial.costs([calls[k] for k in batch], splits[0]), strict=True))
     work = [
         (wanted, fold)
-        for batch in batches(calls)
+        for batch in groups
         for fold in range(len(splits))
         if (wanted := [k for k in batch if fold not in known[k]])
     ]
     jobs = (
-        joblib.delayed(trial.score)([calls[k] for k in batch], splits[fold], scorer)
+        joblib.delayed(trial.score)(
+            [calls[k] for k in batch], [costs[k] for k in batch], splits[fold], scorer
+        )
         for batch, fold in work
     )
     results = itertools.chain.from_iterable(joblib.Parallel(n_jobs, return_as="generator")(jobs))
