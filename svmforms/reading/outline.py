@@ -53,6 +53,14 @@ class Rows:
         return self.affine.is_one_entry and bool(self.affine.weights.all())
 
     @property
+    def bounds(self) -> Bounds:
+        """What the rows ask of those entries, where `is_bound` holds."""
+        affine, weight = self.affine, self.affine.weights[:, 0]
+        numbers, limit = np.arange(self.first, self.numbers.stop), -affine.constant / weight + 0.0
+        is_equality = np.full(affine.height, self.is_equality)
+        return Bounds(numbers, affine.columns[:, 0], weight, limit, is_equality)
+
+    @property
     def coefficient_of_the_defined(self) -> float:
         """The rows of ``a == b`` are b − a, so this is −1 or 1."""
         assert self.defines is not None
@@ -182,25 +190,17 @@ class Outline:
     @property
     def bounds(self) -> Bounds:
         """Every row that bounds a single entry of x."""
-        parts = [(np.zeros(0, np.intp),) * 2 + (np.zeros(0),) * 2 + (np.zeros(0, bool),)]
-        for rows in self.rows:
-            if rows.is_bound:
-                affine, weight = rows.affine, rows.affine.weights[:, 0]
-                numbers = np.arange(rows.first, rows.numbers.stop)
-                is_equality = np.full(affine.height, rows.is_equality)
-                limit = -affine.constant / weight + 0.0
-                parts.append((numbers, affine.columns[:, 0], weight, limit, is_equality))
-        return Bounds(*map(np.concatenate, zip(*parts, strict=True)))
+        none = (np.zeros(0, np.intp),) * 2 + (np.zeros(0),) * 2 + (np.zeros(0, bool),)
+        parts = [rows.bounds for rows in self.rows if rows.is_bound]
+        return Bounds(*map(np.concatenate, zip(none, *parts, strict=True)))
 
     @cached_property
     def box(self) -> tuple[Vector, Vector]:
         """The least and the greatest value that the bounds allow each entry of x."""
-        _, column, weight, limit, is_equality = self.bounds
         low, high = np.full(self.size, -np.inf), np.full(self.size, np.inf)
-        below, above = (weight > 0) | is_equality, (weight < 0) | is_equality
-        np.maximum.at(low, column[below], limit[below])
-        if above.any():
-            np.minimum.at(high, column[above], limit[above])
+        for _, column, weight, limit, is_equality in (r.bounds for r in self.rows if r.is_bound):
+            np.maximum.at(low, column, np.where((weight > 0) | is_equality, limit, -np.inf))
+            np.minimum.at(high, column, np.where((weight < 0) | is_equality, limit, np.inf))
         return low, high
 
     def point(self, values: list[Any]) -> Vector:
