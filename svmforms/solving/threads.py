@@ -7,28 +7,26 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
 _pools = cache(ThreadpoolController)
-_lock, _limit = threading.Lock(), ExitStack()
-_holders = 0
+_lock = threading.Lock()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Set the limit. It is the whole process's, so only the last solve to end may lift it."""
-    global _holders
-    with _lock:
-        if _holders == 0:
-            _limit.enter_context(_pools().limit(limits=1, user_api="blas"))
-        _holders += 1
-    try:
+    """Set the limit, unless another solve has.
+
+    It is the whole process's, and only the thread that set it can lift it.
+    """
+    if not _lock.acquire(blocking=False):
         yield
+        return
+    try:
+        with _pools().limit(limits=1, user_api="blas"):
+            yield
     finally:
-        with _lock:
-            _holders -= 1
-            if _holders == 0:
-                _limit.close()
+        _lock.release()
