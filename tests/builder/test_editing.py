@@ -227,3 +227,14 @@ def test_an_added_cone_is_never_passed_over():
     form = sf.soft_margin(*sf.datasets.overlapping(40), C=1)
     fit = form.subject_to(lambda v: [cp.SOC(cp.Constant(0.1), v.beta)]).solve()
     assert np.linalg.norm(fit.beta) == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("L", [30, 39])
+def test_a_budget_that_a_constraint_leaves_unspent_has_no_support_vector(seed, L):
+    form = sf.slack_budget(*sf.datasets.overlapping(40, seed=seed), L=L)
+    fit = form.subject_to(lambda v: [v.beta[0] + v.beta[1] == 2]).solve()
+    assert_allclose(fit.beta, [1, 1])  # the shortest β with that sum
+    assert fit.certificate.ok
+    assert fit.slack.sum() < L
+    assert not fit.alpha.any()

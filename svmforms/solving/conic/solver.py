@@ -118,6 +118,8 @@ def _from_guess(
         if not max(scale, np.abs(mu).max(initial=0)) < DIVERGED:
             return
         new_x[np.abs(new_x) <= ROUNDING * scale] = 0.0
+        # Where a multiplier should be 0, the damped steps leave this much of it.
+        mu[np.abs(mu) <= damping * ROUNDING * np.abs(mu).max(initial=0)] = 0.0
         s = program.b - program.A @ new_x
         negative = inequality & (mu < 0)
         new_z = np.where(negative, 0.0, mu) @ cones.derivatives(s, mu, apex)[0]
