@@ -108,6 +108,9 @@ def _uses_of(
 
     forms = {"i": "<A:<0>>", ".": "<A:>", "i.": "<A:<0>>", "ii": "<A:<0>,<1>>", "..": "<A:>"}
     yield Known("*" * dimensions, made(lambda A, b: A), forms)
+    # The complement of a mask, as in 1 − Y.
+    rest = {key: f"1 - {text}" for key, text in forms.items()}
+    yield Known("*" * dimensions, made(lambda A, b: 1 - A.astype(float)), rest, Binds.SUM)
     signed = {
         key: ("y_<0> " if key[0] == "i" else r"\mathrm{diag}(y) ") + text
         for key, text in forms.items()
@@ -189,7 +192,8 @@ class Constants:
                     in_all = self._scales(values, candidates)
                     scales = in_all or self._scales(values[:1], candidates[:1]) * len(values)
                     if scales and (in_all or first.by_value):
-                        rank = not in_all, name not in first.arrays, abs(scales[0]) != 1
+                        is_sum = piece.binds == Binds.SUM
+                        rank = not in_all, is_sum, name not in first.arrays, abs(scales[0]) != 1
                         found.append((rank, name, piece, scales))
         if not found:
             return None
