@@ -81,6 +81,17 @@ def test_a_line_is_read_from_any_equation(text):
     assert line / line[0] == pytest.approx([1, -2, 2])
 
 
+@pytest.mark.parametrize("given", [(1, [-2, 2]), (np.array([-2, 2]), 1), ["1", "(-2, 2)"]])
+def test_a_line_may_be_its_slopes_and_its_intercept(given):
+    assert read_line(given, ["x1", "x2"]).values.tolist() == [1, -2, 2]
+
+
+@pytest.mark.parametrize("text", ["2*x[0] - x[1] = 1", "2x(1) - x(2) = 1", "x[2] - y - 1"])
+def test_a_subscript_in_brackets_is_no_factor(text):
+    with pytest.raises(sf.InputError, match="could be a subscript"):
+        read_line(text, ["x1", "x2"])
+
+
 @pytest.mark.parametrize(
     "text", ["y = x1 - 1", "x1*x2 = 1", "x3 = 1", "1/x1 = 2", "x1 = x2 = 1", "x1) = (x2", "x1 > 2"]
 )

@@ -240,6 +240,9 @@ def read_line(given: object, names: Sequence[str]) -> Numbers:
     """
     if not isinstance(given, str) and len(items := items_of(given)) == 1:
         given = items[0]
+    elif not isinstance(given, str) and len(items) == 2:  # It may be (β, β₀), or (β₀, β).
+        intercept, slopes = sorted(map(items_of, items), key=len)
+        given = intercept + slopes if len(intercept) == 1 < len(slopes) == len(names) else given
     text = _plain(_tidy(given))
     if not _words(text) or (not isinstance(given, str) and len(items_of(given)) != 1):
         return read_numbers(given, letters="")
@@ -254,6 +257,8 @@ def read_line(given: object, names: Sequence[str]) -> Numbers:
     equation, letters, is_whole = min(readings, key=lambda reading: len(_words(reading[0])))
     if not is_whole and text[0] in "yY" and len(names) > 1 and chr(UNKNOWN + 1) not in equation:
         raise unreadable(given, f"y could be f, or {letters[1]}")
+    if re.search(rf"[{chr(UNKNOWN)}-{chr(UNKNOWN + len(letters))}]\s*\(\s*\d+\s*\)", equation):
+        raise unreadable(given, "a number in brackets could be a subscript. Write x1, x2 and so on")
     if equation.count("=") == 1:
         equation = "({}) - ({})".format(*equation.split("="))
     return _Parser(equation, given, letters).whole()
