@@ -208,6 +208,17 @@ def test_a_gradient_for_many_classes():
 
 
 @slow
+def test_a_penalty_too_small_to_check_is_refused():
+    with pytest.raises(sf.InputError, match="so small that a mistake in it would pass"):
+        grading.check(rivals, each_rival, returns="gradient", parameters={"lam": [5e-6]})
+
+
+def test_the_complement_of_a_mask_is_shown_as_that():
+    form = each_rival(*sf.datasets.wine(features=["Proline", "Alcohol"]), lam=1)
+    assert "(1 - is_rival)" in repr(form)
+
+
+@slow
 @pytest.mark.parametrize(
     "function",
     [

@@ -119,6 +119,97 @@ def many_classes_alone(X, y, C):
     return Model(predict=lambda rows: np.argmax(rows @ fit.beta + fit.beta0, axis=1))
 
 
+class Numbers:
+    """A class with the right numbers, which each of the next few keeps or uses in its own way."""
+
+    def __init__(self, C):
+        self.C = C
+
+    def fit(self, X, y):
+        self.rows, (self.w, self.b) = X, plane(X, y, self.C)
+
+
+@verdict(sf.soft_margin, 0.4)
+class PredictsWithAMisspeltName(Numbers):
+    def predict(self, X):
+        return np.sign(X @ self.weights + self.b)
+
+
+@verdict(sf.soft_margin, 0.4)
+class PredictsItsTrainingRows(Numbers):
+    def predict(self, X):
+        return np.sign(self.rows @ self.w + self.b)
+
+
+@verdict(sf.soft_margin, 1)
+class PredictsOnePoint(Numbers):
+    def predict(self, x):
+        return 1 if np.dot(self.w, x) + self.b > 0 else -1
+
+
+@verdict(sf.soft_margin, 1)
+class HasSlots:
+    __slots__ = ("C", "b", "rows", "w")
+    __init__, fit = Numbers.__init__, Numbers.fit
+
+
+@verdict(sf.soft_margin, 1)
+class HasProperties:
+    def __init__(self, C):
+        self.C = C
+
+    def fit(self, X, y):
+        found = plane(X, y, self.C)
+        self.look_up = found.__getitem__
+
+    w, b = property(lambda self: self.look_up(0)), property(lambda self: self.look_up(1))
+
+
+@verdict(sf.soft_margin, 1, features=2)
+def the_support_vectors_alone(X, y, C):
+    a, b = solved(X @ X.T, y, C)
+    kept = a > 1e-5
+    return a[kept], X[kept], y[kept], b
+
+
+@verdict(sf.soft_margin, 0.4, "extra-constraint")
+def a_cap_on_each_slack(X, y, C):
+    w, b, e = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(y))
+    limits = [cp.multiply(y, X @ w + b) >= 1 - e, e >= 0, e <= 1]
+    return cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + C * cp.sum(e)), limits)
+
+
+def by_pairs(K, y, C):
+    """Run SMO to the end. The grader sees only that it iterates."""
+    u, low, high = np.zeros(len(y)), np.minimum(C * y, 0), np.maximum(C * y, 0)
+    while True:
+        wanted = y - K @ u
+        i = np.where(u < high - 1e-12, wanted, -np.inf).argmax()
+        j = np.where(u > low + 1e-12, wanted, np.inf).argmin()
+        if wanted[i] - wanted[j] < 1e-4:
+            return u * y, wanted[i]
+        best = (wanted[i] - wanted[j]) / (K[i, i] + K[j, j] - 2 * K[i, j])
+        u[[i, j]] += min(best, high[i] - u[i], u[j] - low[j]) * np.array([1, -1])
+
+
+@verdict(sf.svc_dual, 0.4, "unsquared-distance")
+def smo_with_a_sum_of_absolute_differences(X, y, C, gamma):
+    return by_pairs(radial(gamma, "cityblock")(X, X), y, C)
+
+
+@verdict(sf.svc_dual, 0.4)
+def smo_on_standardised_features(X, y, C, gamma):
+    Z = X / X.std(axis=0)
+    return by_pairs(radial(gamma)(Z, Z), y, C)
+
+
+@verdict(sf.soft_margin, 0.4)
+def a_plane_from_standardised_features(X, y, C):
+    Z = X / X.std(axis=0)
+    a, b = by_pairs(Z @ Z.T, y, C)
+    return (a * y) @ Z / X.std(axis=0), b
+
+
 @verdict(sf.svc_dual, 0.4, "kernel-width")
 def a_half_in_the_exponent(X, y, C, gamma):
     return machine(X, y, C, radial(gamma / 2))
@@ -235,6 +326,15 @@ def test_a_solver_that_gives_up_has_not_ignored_the_data(seed):
     report = grading.check(answer, sf.soft_margin, seed)
     assert report.mistakes in ([], ["extra-constraint"])
     assert report.score <= 0.4
+
+
+@pytest.mark.slow
+def test_a_solver_that_gives_up_on_every_case_shows_no_mistake():
+    def answer(X, y, C):
+        start, never = np.arange(X.shape[1] + 1.0), {"type": "ineq", "fun": lambda z: -1 - z @ z}
+        return minimize(lambda z: z @ z, start, constraints=never).x + C * X[0, 0]
+
+    assert grading.check(answer, sf.soft_margin).mistakes == []
 
 
 @pytest.mark.fairness

@@ -24,7 +24,8 @@ from svmforms.grading.classroom.calls import Interface
 from svmforms.grading.classroom.written import plain
 from svmforms.grading.report import ITEMS
 from svmforms.grading.submitted.answers import Answer, Call, Rules
-from svmforms.grading.submitted.calling import answer_all, explain, fault_of_the_machine, mode_of
+from svmforms.grading.submitted.calling import answer_all, fault_of_the_machine, mode_of
+from svmforms.grading.submitted.own_code import explain
 
 LARGEST_FILE = 20_000_000
 

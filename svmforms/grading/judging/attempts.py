@@ -25,7 +25,7 @@ from svmforms.grading.judging.readings import (
 from svmforms.grading.questions import cases as shapes
 from svmforms.grading.questions.battery import Trial
 from svmforms.grading.questions.cases import Case, Point, is_finite
-from svmforms.grading.submitted.answers import Answer, Piece
+from svmforms.grading.submitted.answers import BROKEN_MODEL, Answer, Piece
 from svmforms.inputs.arrays import Vector
 
 #: Only the readings that lie nearest to the optimum are put into the problem.
@@ -60,6 +60,8 @@ class Attempt:
                 break
         if self.best is not None and self.best.is_contradicted:
             self.side_fault = "Its model's predictions do not follow from its own numbers."
+        if BROKEN_MODEL in answer.clues:
+            self.side_fault = answer.message
 
     @cached_property
     def model(self) -> Behaviour | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from svmforms.grading.questions.cases import PLANE, PLANES, Case, Point, is_finite
 from svmforms.grading.submitted.answers import Answer, probes
@@ -15,6 +16,8 @@ from svmforms.inputs.targets import REGRESSOR
 LINEAR = 1e-4
 #: Two f are the same if their difference varies by less than this share of their own spread.
 SAME_F = 0.02
+#: No sensible f is this large.
+FAR = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +56,7 @@ class Behaviour:
         """Say whether its classes are those of this f."""
         if not len(self.labels):
             return True
-        f = self.case.f(point, self.rows)
-        if f.ndim == 2:
-            own = np.where(self.labels[:, None] == np.arange(f.shape[1]), f, -np.inf)
-            lead = own.max(axis=1) - f.max(axis=1)
-        else:
-            lead = self.labels * f
+        lead = self._leads(self.case.f(point, self.rows))
         spread = self.case.f(point, self.case.X).std(axis=0).max()
         return bool(lead.min() > -SAME_F / 2 * spread)
 
@@ -75,7 +73,7 @@ class Behaviour:
                 return None
             intercept = np.atleast_1d((self.values / scale - g).mean(axis=0))
         elif case.shape == PLANES:
-            intercept = case.optimum.intercept
+            intercept = self._intercepts_near(Point(slope, case.optimum.intercept))
         else:  # Each row of one class bounds the intercept from below, and each of the other above.
             limits = -case.without_intercept(slope, self.rows)
             low = limits[self.labels > 0].max(initial=-np.inf)
@@ -83,6 +81,25 @@ class Behaviour:
             middle = np.array([(low + high) / 2])
             intercept = middle if low > high else case.optimum.intercept.clip(low, high)
         return Point(slope, intercept) if self.predicts(Point(slope, intercept)) else None
+
+    def _intercepts_near(self, point: Point) -> Vector:
+        """Move each class's intercept until the classes are the model's. Many may be optimal."""
+        assert point.intercept is not None
+        if self.predicts(point):
+            return point.intercept
+
+        def deficits(move: Vector) -> Vector:
+            leads = self._leads(self.case.f(point, self.rows) + move)
+            return np.r_[leads.clip(-FAR, 0), move / FAR]
+
+        return point.intercept + least_squares(deficits, 0 * point.intercept).x
+
+    def _leads(self, f: np.ndarray) -> Vector:
+        """Return, for each row, a number that is below 0 if f gives it another class."""
+        if f.ndim == 1:
+            return self.labels * f
+        own = np.where(self.labels[:, None] == np.arange(f.shape[1]), f, -np.inf)
+        return own.max(axis=1) - f.max(axis=1)
 
     def plane(self) -> Point | None:
         """Return the β and β₀ that its values show, if they are linear in x."""

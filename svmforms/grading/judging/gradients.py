@@ -55,6 +55,7 @@ def at_points(trials: list[Trial], rng: np.random.Generator) -> list[Trial]:
     shared = [trials[0], *(each for each in trials if each.case.changed)]
     groups = [shared, *([each] for each in trials[1:] if not each.case.changed)]
     smooth = [each for group in groups for each in _at_a_smooth_point(group, rng)]
+    _require_that_each_term_shows(smooth)
     ends = [trials[0], *trials[1:][-1:]]
     return smooth + [_at(trial, k * _optimum(trial.problem)) for trial in ends for k in (0, 1)]
 
@@ -204,7 +205,7 @@ def _term_to_blame(trials: list[Trial], given: list[Any], what: str) -> tuple[st
 
     for subject, parts in {**terms, f"The whole {what}": list(map(np.atleast_1d, right))}.items():
         own, fitting = np.concatenate(errors) + np.concatenate(parts), []
-        for power, words in {0: "", -1: "/n", 1: " n"}.items():  # n differs from case to case.
+        for power, words in {0: "", -1: "/n", 1: " × n"}.items():  # n differs from case to case.
             pairs = zip(trials, parts, strict=True)
             column = np.concatenate([len(trial.case.y) ** power * part for trial, part in pairs])
             factor = own @ column / (column @ column or TINY)
@@ -214,7 +215,8 @@ def _term_to_blame(trials: list[Trial], given: list[Any], what: str) -> tuple[st
             _, factor, words = min(fitting)
             if np.abs(own).max() <= ALLOWED * np.abs(np.concatenate(parts)).max():
                 return f"{subject} is left out.", True
-            return f"{subject} is multiplied by {factor:.3g}{words}.", True
+            times = f"{factor:.3g}{words}".removeprefix("1 × ")
+            return f"{subject} is multiplied by {times}.", True
 
     # Otherwise the error is in a term that changes from case to case just when the error does.
     def changes(parts: list[Vector]) -> list[bool]:
@@ -237,6 +239,20 @@ def _at_a_smooth_point(group: list[Trial], rng: np.random.Generator) -> list[Tri
         if all(map(partial(_agree, share=ALLOWED / 10), wider, gradients)):
             return [_at(trial, z, g) for trial, g in zip(group, gradients, strict=True)]
     raise InputError("The objective has no gradient at points near its optimum. Leave returns out.")
+
+
+def _require_that_each_term_shows(trials: list[Trial]) -> None:
+    def shows(k: int, trial: Trial) -> bool:
+        posed, whole = trial.problem, np.array(trial.case.gradient)
+        part = _gradient(_term(posed, k), _variables(posed), _flat(trial.case.at))
+        return not part.any() or not _agree(whole - part / 4, whole)
+
+    for k in range(len(summands(_objective(trials[0].problem)))):
+        if not any(shows(k, each) for each in trials):
+            raise InputError(
+                f"The term {wording.of_term(trials[0].problem, k)} is so small that a mistake in "
+                "it would pass. Choose parameters that give it more weight."
+            )
 
 
 def _at(trial: Trial, z: Vector, gradient: Sequence[float] | Vector = ()) -> Trial:

@@ -117,11 +117,12 @@ def _planes(answer: Answer, case: Case) -> Iterator[Reading]:
     sizes = (p + 1, p + 2, p + 1 + n, p + 2 + n, p + 1 + 2 * n)
     stacked = [each for each in pieces if len(each.values) in sizes]
     scalars = [each.values[0] for each in pieces if len(each.values) == 1]
-    has_beta = bool(slopes or stacked)
+    # What is kept for each support vector may have such a size by chance.
+    has_beta = any(not _is_of_some_rows(each, pieces, n) for each in slopes + stacked)
     if not has_beta and len(scalars) >= p:
         ends = sorted({*range(3), *range(len(scalars) - p - 2, len(scalars))})
         runs = [scalars[k : k + p] for k in ends if 0 <= k <= len(scalars) - p]
-        slopes = [Piece("the scalars", np.array(run), False) for run in runs]
+        slopes += [Piece("the scalars", np.array(run), False) for run in runs]
     yield from _with_intercepts(_with_differences(slopes), answer, case)
     for (name, values, *_), sign in itertools.product(stacked, case.signs):
         yield Reading(Point(values[1 : p + 1], sign * values[:1]), name, name)
@@ -135,6 +136,12 @@ def _planes(answer: Answer, case: Case) -> Iterator[Reading]:
             yield from (Reading(Point(each.values), each.name) for each in duals)
         else:
             yield from _with_intercepts(duals, answer, case)
+
+
+def _is_of_some_rows(piece: Piece, pieces: list[Piece], n: int) -> bool:
+    """Say whether it has whole numbers, or comes again with a 0 for each of the other rows."""
+    again = (each.values for each in pieces if each.name == piece.name and len(each.values) == n)
+    return piece.is_whole or any(np.isin(piece.values, values).all() for values in again)
 
 
 def _with_intercepts(slopes: list[Piece], answer: Answer, case: Case) -> Iterator[Reading]:

@@ -46,7 +46,9 @@ def diagnose(attempts: list[Attempt]) -> Diagnosis:
         return Diagnosis(["not-finite"])
     if all(each.has_right_slope for each in attempts):
         right = "Its α is right." if attempts[0].case.shape == DUAL else "Its β is right."
-        if all("intercept" not in each.side_fault and each.faults.size <= 1 for each in failed):
+        if any(answers.BROKEN_MODEL in each.answer.clues for each in failed) or all(
+            "intercept" not in each.side_fault and each.faults.size <= 1 for each in failed
+        ):
             return Diagnosis([], (right,), has_merit=True)
         return Diagnosis(mistakes_in_the_intercept(failed), (right,), True, is_near=True)
     if _ignores(attempts, "data"):
@@ -175,7 +177,8 @@ def _may_only_be_slow(match: Match) -> bool:
 
 def _is_rough_match(match: Match) -> bool:
     is_within_reach = all(each.distance <= matching.ROUGH_LEEWAY for each in match.comparisons)
-    return is_within_reach and match.gain >= matching.NEARER
+    is_telling = any(each.is_telling for each in match.comparisons)
+    return is_within_reach and is_telling and match.gain >= matching.NEARER
 
 
 def _with_nothing_to_compare(matcher: Matcher, clues: frozenset[str]) -> Diagnosis | None:
@@ -194,10 +197,11 @@ def _named(matches: list[Match], attempts: list[Attempt]) -> Diagnosis:
     """Name the best of these matches, and any of another name that fits as well."""
     posed = attempts[0].trial.problem
     best = min(each.rank for each in matches)
+    matches = [each for each in matches if each.rank == best]
+    clues = frozenset.intersection(*(each.answer.clues for each in attempts))
+    with_a_sign = [each for each in matches if any(edit.clue in clues for edit in each.edits)]
     tied = [
-        (match, [edit.described(posed) for edit in match.edits])
-        for match in matches
-        if match.rank == best
+        (match, [edit.described(posed) for edit in match.edits]) for match in with_a_sign or matches
     ]
     # To double one of two terms is to halve the other, so the general name comes last.
     match, described = min(tied, key=lambda pair: [n for n, _ in pair[1]].count("wrong-weight"))

@@ -148,7 +148,7 @@ class Edit:
     part: str = ""  # Two edits make a pair only if each has a part, and those differ.
     #: Gives the name and a sentence. Wording takes time, so it waits until the edit matches.
     describe: Callable[[Posed], tuple[str, str]] | None = None
-    clue: str = ""  # that must be seen, where the changed problem has no answer to go by
+    clue: str = ""  # a sign of it, which decides where the answers alone do not
 
     def of(self, draft: Draft | None) -> Draft | None:
         """Return the changed problem, or None if it cannot be changed in this way."""

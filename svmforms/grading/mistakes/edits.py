@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,7 +25,7 @@ from svmforms.grading.mistakes.drafts import (
     Term,
 )
 from svmforms.grading.questions import wording
-from svmforms.grading.questions.cases import DUAL
+from svmforms.grading.questions.cases import DUAL, PLANE
 from svmforms.grading.questions.posed import Posed
 from svmforms.grading.submitted import answers
 from svmforms.inputs.gram import TrainedKernel
@@ -34,16 +34,20 @@ from svmforms.inputs.targets import CLASSIFIER
 from svmforms.reading import atoms
 from svmforms.reading.form import Role
 
-#: Slips in exp(−γ‖x − z‖²): what takes the place of γ, and the power on the distance.
-KERNEL_SLIPS: list[tuple[str, Callable[[float], float], int]] = [
-    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma**2), 2),
-    ("gamma-as-sigma", lambda gamma: 1 / gamma**2, 2),
-    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma), 2),
-    ("gamma-as-sigma", lambda gamma: 1 / gamma, 2),
-    ("kernel-width", lambda gamma: gamma / 2, 2),
-    ("kernel-width", lambda gamma: 2 * gamma, 2),
-    ("kernel-width", lambda gamma: gamma**2, 2),
-    ("unsquared-distance", lambda gamma: gamma, 1),
+SQUARED = "sqeuclidean"
+STANDARDISED = "", "It is the optimum when the features are standardised, which was not asked for."
+
+#: Slips in exp(−γ‖x − z‖²): what takes the place of γ, and of the squared distance.
+KERNEL_SLIPS: list[tuple[str, Callable[[float], float], str]] = [
+    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma**2), SQUARED),
+    ("gamma-as-sigma", lambda gamma: 1 / gamma**2, SQUARED),
+    ("gamma-as-sigma", lambda gamma: 1 / (2 * gamma), SQUARED),
+    ("gamma-as-sigma", lambda gamma: 1 / gamma, SQUARED),
+    ("kernel-width", lambda gamma: gamma / 2, SQUARED),
+    ("kernel-width", lambda gamma: 2 * gamma, SQUARED),
+    ("kernel-width", lambda gamma: gamma**2, SQUARED),
+    ("unsquared-distance", lambda gamma: gamma, "euclidean"),
+    ("unsquared-distance", lambda gamma: gamma, "cityblock"),
 ]
 
 
@@ -71,7 +75,9 @@ def numeric_parameters(posed: Posed, with_gamma: bool = False) -> list[str]:
 
 def scaled(factor: float, value: Any) -> Any:
     """Multiply a number, or the γ of a radial kernel."""
-    return factor * value if is_number(value) else _radial(lambda gamma: factor * gamma, 2, value)
+    if is_number(value):
+        return factor * value
+    return _radial(lambda gamma: factor * gamma, SQUARED, value)
 
 
 def _gamma_of(kernel: Any) -> float | None:
@@ -79,12 +85,18 @@ def _gamma_of(kernel: Any) -> float | None:
     return function.gamma if isinstance(function, kernels.Rbf) else None
 
 
-def _radial(of_gamma: Callable[[float], float], power: int, kernel: TrainedKernel) -> Any:
+def _radial(of_gamma: Callable[[float], float], metric: str, kernel: TrainedKernel) -> Any:
     if not (gamma := _gamma_of(kernel)):
         return kernel
-    if power == 2:
+    if metric == SQUARED:
         return TrainedKernel(kernels.rbf(of_gamma(gamma)), kernel.X)
-    return TrainedKernel(lambda A, B: np.exp(-of_gamma(gamma) * cdist(A, B)), kernel.X)
+    return TrainedKernel(lambda A, B: np.exp(-of_gamma(gamma) * cdist(A, B, metric)), kernel.X)
+
+
+def _standardised(kernel: TrainedKernel) -> Any:
+    spread = np.std(kernel.X, axis=0)
+    unit = np.where(spread > 0, spread, 1.0)
+    return TrainedKernel(lambda A, B: kernel.function(A / unit, B / unit), kernel.X)
 
 
 def _of_arguments(draft: Draft) -> Iterator[Edit]:
@@ -101,8 +113,9 @@ def _of_arguments(draft: Draft) -> Iterator[Edit]:
     if posed.reading.kind == CLASSIFIER:
         yield edit("zero-one-labels", "y", lambda y: (y + 1) / 2, answers.ZERO_ONE)
     if posed.formulation.task.kernel is not None:
-        for name, of_gamma, power in KERNEL_SLIPS:
-            yield edit(name, "kernel", partial(_radial, of_gamma, power))
+        for name, of_gamma, metric in KERNEL_SLIPS:
+            yield edit(name, "kernel", partial(_radial, of_gamma, metric))
+        yield replace(edit("", "kernel", _standardised), describe=lambda _: STANDARDISED)
 
 
 # Near misses in the objective: another weight, another penalty or another loss.
@@ -158,14 +171,16 @@ def of_penalties(draft: Draft) -> Iterator[Edit]:
     """Put another norm in the penalty's place, with or without the ½ that a square has."""
 
     def penalized(weights: Callable[[float, float], tuple[float, ...]], draft: Draft) -> Draft:
-        beta = cp.vec(draft.beta, order="C")
-        norms = cp.sum_squares(beta), cp.norm1(beta), cp.norm2(beta)
         rest = draft.weight(LASSO) + draft.weight(LENGTH)
-        new = map(Term, weights(draft.weight(SQUARE), rest), norms, PENALTIES)
-        return replace(draft, terms=(*(t for t in draft.terms if t.role not in PENALTIES), *new))
+        beta = cp.vec(draft.beta, order="C")
+        return _with_penalties(draft, beta, weights(draft.weight(SQUARE), rest))
 
     def edit(name: str, weights: Callable[[float, float], tuple[float, ...]]) -> Edit:
         return Edit(name, partial(penalized, weights), SQUARE)
+
+    def standardised(draft: Draft) -> Draft:
+        beta = cp.multiply(draft.posed.formulation.X.std(axis=0), draft.beta)
+        return _with_penalties(draft, beta, [draft.weight(role) for role in PENALTIES])
 
     if draft.beta is None:
         return
@@ -183,6 +198,14 @@ def of_penalties(draft: Draft) -> Iterator[Edit]:
         yield edit("wrong-penalty", lambda square, rest: (rest / 2, 2 * square, 0))
     elif has_lasso:
         yield edit("wrong-penalty", lambda square, rest: (0, 0, rest))
+    if (has_square or has_lasso or has_length) and draft.posed.shape == PLANE:
+        yield Edit("", standardised, describe=lambda _: STANDARDISED)
+
+
+def _with_penalties(draft: Draft, beta: Any, weights: Sequence[float]) -> Draft:
+    norms = cp.sum_squares(beta), cp.norm1(beta), cp.norm2(beta)
+    new = map(Term, weights, norms, PENALTIES)
+    return replace(draft, terms=(*(t for t in draft.terms if t.role not in PENALTIES), *new))
 
 
 def of_losses(draft: Draft) -> Iterator[Edit]:
@@ -350,7 +373,8 @@ def of_extra_limits(draft: Draft) -> Iterator[Edit]:
     if draft.beta is not None:
         if losses(draft):
             yield edit("no point has any loss", lambda draft: [e <= 0 for e in losses(draft)])
-            yield edit("no point's loss is over 1", lambda draft: [e <= 1 for e in losses(draft)])
+            cap = edit("no point's loss is over 1", lambda draft: [e <= 1 for e in losses(draft)])
+            yield replace(cap, clue=answers.CAPPED_SLACK)
         yield edit("β ≥ 0", lambda draft: [draft.beta >= 0])
         if not draft.posed.form.is_geometric:  # The least ‖β‖ meets this, or no β does.
             yield edit("‖β‖ ≤ 1", lambda draft: [cp.sum_squares(draft.beta) <= 1])

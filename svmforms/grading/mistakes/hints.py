@@ -13,7 +13,10 @@ HINTS = {
     "penalized-intercept": (
         "Shifting all the data changes your slope. Which coefficients should the penalty see?"
     ),
-    "parameter-ignored": "Your answer stays the same when a parameter changes. Is each one used?",
+    "parameter-ignored": (
+        "Your answer stays the same when a parameter changes. Is each one used? A class gets only "
+        "those that it names as the statement does."
+    ),
     "parameter-inverted": "Your parameter pushes the wrong way. Which term should it multiply?",
     "negative-slack": (
         "A point far on the right side earns you a refund. What range can slack take?"

@@ -31,6 +31,10 @@ GAVE_UP = "gave up"
 #: no variable that could be β₀; no cost at all when every variable is 0; and no budget.
 BROADCAST, ZERO_ONE, FREE_SLACK = "broadcast", "zero-one", "free slack"
 NO_SCALAR, ZERO_WILL_DO, NO_TOTAL = "no scalar", "zero will do", "no total"
+#: Each slack has two bounds.
+CAPPED_SLACK = "capped slack"
+#: A method of its model would fail on any rows. The answer's message says how.
+BROKEN_MODEL = "broken model"
 
 
 class Call(NamedTuple):

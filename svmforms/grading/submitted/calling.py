@@ -10,12 +10,10 @@ import functools
 import inspect
 import re
 import sys
-import sysconfig
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 from unittest import mock
@@ -29,7 +27,6 @@ from svmforms.grading.submitted import answers
 from svmforms.grading.submitted.answers import (
     FAILURES,
     ITERATES,
-    MOST_CHARACTERS,
     SOLVED,
     Answer,
     Call,
@@ -37,6 +34,7 @@ from svmforms.grading.submitted.answers import (
     Rules,
 )
 from svmforms.grading.submitted.confinement import TimeIsUp
+from svmforms.grading.submitted.own_code import explain, is_students
 from svmforms.grading.submitted.unpacking import NOT_CONVEX, clues_in, read_answer
 
 #: The steps of a function whose body is only ``pass``, ``...`` or a docstring.
@@ -104,17 +102,6 @@ def number_in(value: Any) -> Answer:
     except Exception:  # An object may fail to become a number in any way.
         return Answer("ok", f"It is a {type(value).__name__}, and no number or list of numbers.")
     return Answer("ok", "", [Piece("", values[: answers.MOST_PIECES])])
-
-
-def explain(error: BaseException) -> str:
-    """Return an error's type and message, with the student's own line that led to it."""
-    own = [each for each in traceback.extract_tb(error.__traceback__) if is_students(each.filename)]
-    place = ""
-    if own and own[-1].filename.startswith("<submission"):
-        place = f" ({own[-1].filename[13:-1]}, line {own[-1].lineno})"
-    elif own:  # In Jupyter, the line counts from the top of the function's cell.
-        place = f" (line {own[-1].lineno}, in {own[-1].name}{own[-1].line and ': '}{own[-1].line})"
-    return f"{traceback.format_exception_only(error)[-1].strip()[: MOST_CHARACTERS // 2]}{place}"
 
 
 def fault_of_the_machine(error: BaseException) -> Answer | None:
@@ -229,7 +216,6 @@ def _is_empty(function: Any) -> bool:
 # Use is what counts, so a scratch cell that imports scikit-learn costs nothing. What a permitted
 # library does inside is its own affair: cvxpy may call scipy even where the student may not.
 
-LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]), "<frozen")
 OUR_SOLVERS = [
     f"svmforms.{name}"
     for name in (
@@ -332,14 +318,6 @@ def watching(rules: Rules) -> Iterator[Watch]:
             yield watch
         finally:
             sys.setprofile(previous)
-
-
-@functools.lru_cache(maxsize=4096)
-def is_students(file: str) -> bool:
-    """Say whether the code in this file is the student's, and no library's."""
-    return not (
-        file.startswith(LIBRARY_FOLDERS) or "site-packages" in file or "dist-packages" in file
-    )
 
 
 def _has_a_students_loop(code: CodeType) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import itertools
 import numbers
 from collections import Counter
@@ -18,6 +19,7 @@ from svmforms.builder.formulation import Formulation
 from svmforms.builder.run import broadcasts
 from svmforms.grading.submitted import answers
 from svmforms.grading.submitted.answers import MOST_PIECES, Answer, Call, Piece, Rules, probes
+from svmforms.grading.submitted.own_code import explain, is_students
 from svmforms.inputs.arrays import Indices, Matrix, Vector
 from svmforms.reading import atoms
 from svmforms.results.fit import Fit
@@ -72,7 +74,10 @@ def read_answer(result: object, call: Call, rules: Rules) -> Answer:
         if result is None:
             return Answer("nothing", "It returned None. Does it end with return?")
         return Answer("empty", "It returned None, which is a variable's value until it is solved.")
-    return Answer("ok", "", pieces, problem is not None, behaviour, labelled=labelled)
+    answer = Answer("ok", "", pieces, problem is not None, behaviour, labelled=labelled)
+    for fault in (each for part in parts for each in _faults_of_a_model(part.content, X)):
+        return replace(answer, message=fault, clues=frozenset([answers.BROKEN_MODEL]))
+    return answer
 
 
 def _parts(result: Any, X: Matrix) -> list[Part]:
@@ -146,12 +151,22 @@ def _members(part: Part) -> list[Part]:
         members = {name: getattr(content, name, None) for name in ("alpha", "beta", "beta0")}
         members = members if members["beta0"] is not None else dict(content.variables)
     elif hasattr(content, "get_params"):  # An estimator's private intercept has the other sign.
-        members = {name: value for name, value in vars(content).items() if name[0] != "_"}
+        members = {name: value for name, value in _attributes(content).items() if name[0] != "_"}
     else:
-        members = dict(
-            content if isinstance(content, Mapping) else getattr(content, "__dict__", {})
-        )
+        members = dict(content) if isinstance(content, Mapping) else _attributes(content)
     return [Part(str(name), value) for name, value in members.items()]
+
+
+def _attributes(model: object) -> dict[str, Any]:
+    """Return what an object keeps, and the properties that the student wrote. SVC's β is one."""
+    found = dict(getattr(model, "__dict__", {}))
+    for name, member in inspect.getmembers_static(type(model)):
+        code = getattr(member.fget, "__code__", None) if isinstance(member, property) else None
+        is_a_slot = name in getattr(model, "__slots__", ())
+        if is_a_slot or name == "coef_" or (code and is_students(code.co_filename)):
+            with contextlib.suppress(Exception):  # It may have no value in this model.
+                found[name] = getattr(model, name)
+    return found
 
 
 def _subset(values: np.ndarray, X: Matrix) -> Indices | None:
@@ -185,6 +200,22 @@ def _behaviour(model: Any, X: Matrix) -> Iterator[Piece]:
                 yield Piece(name, np.vstack(table).ravel(), is_whole=True)
             else:
                 yield Piece(name, values)
+
+
+def _faults_of_a_model(model: Any, X: Matrix) -> Iterator[str]:
+    """Yield the faults in its methods that no other kind of argument would cure."""
+    if isinstance(model, type):
+        return
+    for name in METHODS:
+        if not inspect.ismethod(method := getattr(model, name, None)):
+            continue
+        try:
+            if all(len(method(rows.copy())) == len(X) for rows in (probes(X), X[1:])):
+                yield f"Its model's {name} gives {len(X)} values, however many rows it gets."
+        except Exception as error:
+            is_its_own = isinstance(error, AttributeError) and error.obj is model
+            if is_its_own or isinstance(error, NameError):
+                yield f"Its model's {name} raised {explain(error)}"
 
 
 def _tried(method: Any, rows: Matrix) -> Vector:
@@ -291,6 +322,8 @@ def _clues(problem: cp.Problem, X: Matrix, y: Vector | None) -> Iterator[str]:
     slacks = [each for each in problem.variables() if each.size == len(y)]
     if any(not each.domain and bounds[each.id] < len(y) for each in slacks):
         yield answers.FREE_SLACK
+    if any(bounds[each.id] / len(y) + len(each.domain) >= 2 for each in slacks):
+        yield answers.CAPPED_SLACK
     if all(each.size in X.shape for each in problem.variables()):
         yield answers.NO_SCALAR
     totals = (each for each in problem.constraints if each.size == 1)
