@@ -154,7 +154,8 @@ def optima_of(form: Formulation) -> Optima:
     solved, n = solve_hinge(program), len(form.y)
     level = reduction.edge + solved.rho
     stretch = fit.level / level  # from the common form's f to the fit's
-    theta = np.r_[solved.beta0, solved.beta, [solved.rho] * program.has_rho]
+    beta0 = solved.beta0 if abs(solved.beta0) > TOLERANCE * level else 0.0  # The rest is rounding.
+    theta = np.r_[beta0, solved.beta, [solved.rho] * program.has_rho]
     caps = program.c if program.budget is None else program.at_cost(solved.cost).c
 
     steps, limits, room = _moves_of_theta(program, solved, theta, caps)

@@ -168,3 +168,24 @@ def test_a_homework_honours_the_same_names():
     assert written.has_parts("a", answer, parts, ["x1", "x2"]).passed
     assert written.mark_parts("a", answer, sf.hard_margin(X, y), parts).passed
     assert "α" in written.has_parts("a", {"alpha": "w1 = 1"}, ["alpha"], ["x1", "x2"]).hint
+
+
+CORNERS = [[1, 1], [1, -1], [-1, 1], [-1, -1]], [-1, 1, 1, -1]
+
+
+@pytest.mark.parametrize("kernel", [sf.kernels.rbf(1), lambda A, B: (1 + A @ B.T) ** 2])
+def test_an_intercept_of_0_is_right_under_any_kernel(kernel):
+    form = sf.svc_dual(*CORNERS, C=10, kernel=kernel)
+    assert [check_answer(form, beta0=each).passed for each in (0, 0.001)] == [True, False]
+
+
+@pytest.mark.parametrize("alpha", [0.12, 0.13])
+def test_an_eighth_to_two_figures_has_too_few(alpha):
+    form = sf.svc_dual(*CORNERS, C=10, kernel=sf.kernels.polynomial(2))
+    assert check_answer(form, alpha=[alpha] * 4).mistakes == ["too-few-figures"]
+
+
+@pytest.mark.parametrize("rest", [", others 0", " and all the others are zero.", "; rest = 0"])
+def test_an_answer_may_say_that_the_others_are_0(rest):
+    form = sf.soft_margin([-2, -1, 1, 2], [-1, -1, 1, 1], C=0.25)
+    assert check_answer(form, alpha="a2 = a3 = 1/4" + rest).passed

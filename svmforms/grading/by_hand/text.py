@@ -30,12 +30,13 @@ THREE_FIGURES = 0.005
 
 EQUALS = r"==?|≈|\\approx"
 
-#: What only lays an answer out: matrices, spacing, a transpose and a full stop.
+#: What only lays an answer out: matrices, spacing, a transpose, a full stop and "others 0".
 LAYOUT = [
     (r"\\begin\{[pb]?matrix\}", "("),
     (r"\\end\{[pb]?matrix\}", ")"),
     (r"\\\\|&|,? and ", ","),
     (r"\\left|\\right|\\[,;! ]|\$|\\(?=[{}])|\.\s*$", ""),
+    (r"[,;]\s*(?:all |the )*(?:others|rest)\s*(?:are|is|=|:)?\s*(?:0|zero)\s*$", ""),
     (r"(?<=[)\]])(?:\^\{?(?:T|\\top)\}?|[ᵀ'′]|\.T)", ""),
 ]
 SPELLINGS = [
@@ -81,8 +82,9 @@ class Numbers(NamedTuple):
         """Widen each decimal that has only two figures to all that it could be short for."""
         is_short = (self.leeway > 0) & (self.values == [float(f"{x:.2g}") for x in self.values])
         unit = is_short * 10 ** (np.floor(np.log10(np.where(is_short, abs(self.values), 1))) - 1)
-        middle = self.values + np.sign(self.values) * unit / 4  # It may be rounded, or cut.
-        return Numbers(middle, np.maximum(self.leeway, 0.74 * unit))
+        # It may have been rounded up by half a unit, or cut by nearly a whole one.
+        middle = self.values + np.sign(self.values) * 0.24 * unit
+        return Numbers(middle, np.maximum(self.leeway, 0.745 * unit))
 
 
 def read_number(given: object) -> float:
