@@ -141,6 +141,24 @@ class PredictsItsTrainingRows(Numbers):
         return np.sign(self.rows @ self.w + self.b)
 
 
+@verdict(sf.soft_margin, 0.7, "flipped-intercept")
+class PredictsADictWithTheWrongSign(Numbers):
+    def predict(self, X):
+        return {"score": X @ self.w - self.b, "class": np.sign(X @ self.w - self.b)}
+
+
+@verdict(sf.soft_margin, 1)
+class PredictsPairs(Numbers):
+    def predict(self, X):
+        return [(np.sign(f), f) for f in X @ self.w + self.b]
+
+
+@verdict(sf.one_class_dual, 1)
+def marks_the_outliers_with_1(X, nu, gamma):
+    model = OneClassSVM(nu=nu, gamma=gamma, tol=1e-8).fit(X)
+    return Model(predict=lambda rows: 1 * (model.predict(rows) < 0))
+
+
 @verdict(sf.soft_margin, 1)
 class PredictsOnePoint(Numbers):
     def predict(self, x):
@@ -326,6 +344,21 @@ def test_a_solver_that_gives_up_has_not_ignored_the_data(seed):
     report = grading.check(answer, sf.soft_margin, seed)
     assert report.mistakes in ([], ["extra-constraint"])
     assert report.score <= 0.4
+
+
+@pytest.mark.fairness
+@pytest.mark.parametrize("seed", [3, 6])
+def test_a_descent_that_shrinks_only_on_violations_has_not_lost_its_square(seed):
+    def answer(X, y, lam):
+        rows = np.random.default_rng(1).integers(len(y), size=600 * len(y))
+        z, total, shrink = *np.zeros((2, X.shape[1] + 1)), np.r_[0, [lam / len(y)] * X.shape[1]]
+        for t, i in enumerate(rows):
+            if y[i] * (z[0] + X[i] @ z[1:]) < 1:
+                z = z + (y[i] * np.r_[1, X[i]] - shrink * z) / (shrink[1] * t + 5)
+            total += z * (2 * t >= len(rows))
+        return total * 2 / len(rows)
+
+    assert "unsquared-norm" not in grading.check(answer, sf.hinge_ridge, seed).mistakes
 
 
 @pytest.mark.slow

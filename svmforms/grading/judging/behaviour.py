@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from svmforms.grading.questions.cases import PLANE, PLANES, Case, Point, is_finite
 from svmforms.grading.submitted.answers import Answer, probes
 from svmforms.inputs.arrays import Matrix, Vector
-from svmforms.inputs.targets import REGRESSOR
+from svmforms.inputs.targets import DETECTOR, REGRESSOR
 
 #: Within this share of its size, a model's f is linear. It may use float32.
 LINEAR = 1e-4
@@ -44,6 +44,8 @@ class Behaviour:
             return None
         both = table[0].values.reshape(-1, p + 1) if table else np.zeros((0, p + 1))
         labels = both[:, -1] if case.shape == PLANES else np.where(both[:, -1] > 0, 1.0, -1.0)
+        if case.kind == DETECTOR and set(both[:, -1]) == {0, 1}:  # Either may mark the outliers.
+            labels *= np.sign(labels @ np.sign(case.f(case.optimum, both[:, :-1]))) or 1.0
         f = values[0].values.reshape(shape) if values else None
         return cls(case, (values or table)[0].name, f, both[:, :-1], labels)
 

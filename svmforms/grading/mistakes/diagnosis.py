@@ -123,7 +123,8 @@ def _by_near_misses(attempts: list[Attempt]) -> Diagnosis | None:
         return _named(exact, attempts)
     is_a_descent = merit.may_stop_early(attempts) and all(each.best for each in attempts)
     if not exact and is_a_descent and (found := _of_a_descent(matcher, attempts)) is not None:
-        return found
+        # Many slips in a descent weaken the penalty much as the loss of its square does.
+        return Diagnosis([], has_merit=True) if "unsquared-norm" in found.names else found
     if pairs := matcher.pairs():
         return _named(exact + pairs, attempts)
     if attempts[0].best and (scaled := matcher.scaled_parameter()):

@@ -195,7 +195,7 @@ def _behaviour(model: Any, X: Matrix) -> Iterator[Piece]:
     for name, method in methods.items():
         with contextlib.suppress(Exception):  # It may want other arguments, or a Gram matrix.
             values = _tried(method, rows)
-            if len(values) == len(rows) and np.all(values % 1 == 0):
+            if len(values) == len(rows) and _is_whole(values):
                 table = np.column_stack([rows, values]), *_at_the_boundary(method, X)
                 yield Piece(name, np.vstack(table).ravel(), is_whole=True)
             else:
@@ -220,7 +220,12 @@ def _faults_of_a_model(model: Any, X: Matrix) -> Iterator[str]:
 
 def _tried(method: Any, rows: Matrix) -> Vector:
     result = method(rows.copy())
-    values = np.asarray(result[0] if isinstance(result, tuple) else result, float).ravel()
+    result = list(result.values()) if isinstance(result, Mapping) else result
+    values = np.asarray(result[0] if isinstance(result, tuple) else result, float)
+    if sorted(values.shape) == [2, len(rows)]:  # The classes may have scores beside them.
+        classes = [each for each in (values if len(values) == 2 else values.T) if _is_whole(each)]
+        values = classes[0] if len(classes) == 1 else values
+    values = values.ravel()
     if not values.size or values.size % len(rows) or not np.isfinite(values).all():
         raise ValueError("not a number for each row")
     return values
@@ -245,6 +250,10 @@ def _at_the_boundary(predict: Any, X: Matrix) -> list[Matrix]:
         is_inside = middle[:, -1:] == inside[:, -1:]
         inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
     return [inside, outside]
+
+
+def _is_whole(values: Vector) -> bool:
+    return bool(np.all(values % 1 == 0))
 
 
 def _is_by_row(content: Mapping[Any, Any]) -> bool:
