@@ -16,8 +16,10 @@ from svmforms.inputs.targets import DETECTOR, REGRESSOR
 LINEAR = 1e-4
 #: Two f are the same if their difference varies by less than this share of their own spread.
 SAME_F = 0.02
-#: No sensible f is this large.
-FAR = 1e3
+#: Where intercepts are fitted to a model's classes, a move costs this much beside a row's deficit.
+COST_OF_A_MOVE = 1e-3
+#: The deficit of a row whose label is no class at all, which would otherwise be infinite.
+MOST_DEFICIT = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,7 @@ class Behaviour:
 
         def deficits(move: Vector) -> Vector:
             leads = self._leads(self.case.f(point, self.rows) + move)
-            return np.r_[leads.clip(-FAR, 0), move / FAR]
+            return np.r_[leads.clip(-MOST_DEFICIT, 0), COST_OF_A_MOVE * move]
 
         return point.intercept + least_squares(deficits, 0 * point.intercept).x
 

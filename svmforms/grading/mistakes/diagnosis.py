@@ -111,8 +111,12 @@ def _unless_a_near_miss_fits(attempts: list[Attempt], ignoring: Diagnosis) -> Di
     return ignoring
 
 
+def _clues_on_every_case(attempts: list[Attempt]) -> frozenset[str]:
+    return frozenset.intersection(*(each.answer.clues for each in attempts))
+
+
 def _by_near_misses(attempts: list[Attempt]) -> Diagnosis | None:
-    clues = frozenset.intersection(*(each.answer.clues for each in attempts))
+    clues = _clues_on_every_case(attempts)
     if answers.BROADCAST in clues:
         return Diagnosis(["broadcast-labels"])
     matcher = Matcher(attempts)
@@ -199,7 +203,7 @@ def _named(matches: list[Match], attempts: list[Attempt]) -> Diagnosis:
     posed = attempts[0].trial.problem
     best = min(each.rank for each in matches)
     matches = [each for each in matches if each.rank == best]
-    clues = frozenset.intersection(*(each.answer.clues for each in attempts))
+    clues = _clues_on_every_case(attempts)
     with_a_sign = [each for each in matches if any(edit.clue in clues for edit in each.edits)]
     tied = [
         (match, [edit.described(posed) for edit in match.edits]) for match in with_a_sign or matches

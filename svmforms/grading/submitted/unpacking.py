@@ -60,7 +60,12 @@ def read_answer(result: object, call: Call, rules: Rules) -> Answer:
         return replace(answer, restricted=held)
 
     # A model may work out its intercept only when it is first used.
-    tried = [each for part in parts for each in _behaviour(part.content, X)]
+    tried, faults = list[Piece](), list[str]()
+    for part in parts:
+        found = list(_behaviour(part.content, X))
+        failed = [name for name in METHODS if all(each.name != name for each in found)]
+        tried += found
+        faults += _faults_of_methods(part.content, failed, X)
     behaviour, labelled = ([each for each in tried if each.is_whole == k] for k in (False, True))
     # Beside a problem, numbers are the student's own result, and it is those that count.
     own = _pieces([part for part in parts if not _is_symbolic(part.content)], X)
@@ -75,8 +80,8 @@ def read_answer(result: object, call: Call, rules: Rules) -> Answer:
             return Answer("nothing", "It returned None. Does it end with return?")
         return Answer("empty", "It returned None, which is a variable's value until it is solved.")
     answer = Answer("ok", "", pieces, problem is not None, behaviour, labelled=labelled)
-    for fault in (each for part in parts for each in _faults_of_a_model(part.content, X)):
-        return replace(answer, message=fault, clues=frozenset([answers.BROKEN_MODEL]))
+    if faults:
+        return replace(answer, message=faults[0], clues=frozenset([answers.BROKEN_MODEL]))
     return answer
 
 
@@ -202,11 +207,11 @@ def _behaviour(model: Any, X: Matrix) -> Iterator[Piece]:
                 yield Piece(name, values)
 
 
-def _faults_of_a_model(model: Any, X: Matrix) -> Iterator[str]:
-    """Yield the faults in its methods that no other kind of argument would cure."""
+def _faults_of_methods(model: Any, names: list[str], X: Matrix) -> Iterator[str]:
+    """Yield the faults in these methods that no other kind of argument would cure."""
     if isinstance(model, type):
         return
-    for name in METHODS:
+    for name in names:
         if not inspect.ismethod(method := getattr(model, name, None)):
             continue
         try:
