@@ -1,6 +1,6 @@
 """Sphinx's settings."""
 
-from numpydoc.xref import DEFAULT_LINKS  # type: ignore[import-untyped]
+from numpydoc.xref import DEFAULT_LINKS
 
 import svmforms
 from website.reference import public_classes

@@ -6,7 +6,7 @@ import html
 import re
 from typing import Any
 
-from docutils import nodes  # type: ignore[import-untyped]
+from docutils import nodes
 
 from svmforms.reading.notation.plaintext import plain
 
