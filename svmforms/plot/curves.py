@@ -8,7 +8,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, SymmetricalLogLocator
 
 from svmforms.errors import InputError
 from svmforms.inputs.arrays import Matrix, Vector
@@ -157,7 +157,11 @@ def _draw_multipliers(axes: Axes, x: Vector, alpha: Matrix, data: Dataset, besid
         style.panel_legend(axes, dict(sorted(entries.items())), beside)
     largest = np.abs(alpha).max(axis=1)
     if 0 < WIDE_RANGE * largest.min() <= largest.max():  # The bound on α grows with C.
-        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(largest.min())), linscale=0.5)
+        # This scale goes from linear to logarithmic smoothly, and so adds no corner of its own.
+        first_tick = 10 ** np.floor(np.log10(largest.min()))
+        axes.set_yscale("asinh", linear_width=first_tick / 2)
+        axes.yaxis.set_major_locator(SymmetricalLogLocator(linthresh=first_tick, base=10))
+        axes.yaxis.set_minor_locator(NullLocator())
         axes.autoscale_view()
 
 

@@ -243,6 +243,13 @@ def test_the_plot_has_the_true_corners(wine):
         sf.plot.path(wine, show="objective")
 
 
+def test_the_axis_of_alpha_adds_no_corner(wine):
+    axes = sf.plot.path(wine, show="alpha")
+    alpha = np.geomspace(1e-7, axes.get_ylim()[1], 5000)
+    slope = np.diff(axes.yaxis.get_transform().transform(alpha)) / np.diff(alpha)
+    assert np.abs(np.diff(np.log(slope))).max() < 0.02
+
+
 @pytest.mark.parametrize("problem", ["soft margin", "lasso", "radial regression"])
 def test_a_few_pieces_with_ties_agree_with_fresh_fits(problem):
     arguments, params = seeded(problem, "grid", 1)
