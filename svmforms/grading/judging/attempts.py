@@ -40,6 +40,13 @@ WANTED = {
 }
 
 
+class SideFault(NamedTuple):
+    """What is wrong beside the problem's own variables, such as a dual's intercept."""
+
+    sentence: str = ""
+    is_in_the_intercept: bool = False
+
+
 class Attempt:
     """An answer with its case, its possible readings, and the best of them."""
 
@@ -48,8 +55,7 @@ class Attempt:
         found = readings_of(answer, self.case) + _as_the_variables(answer, trial)
         self.readings = [each for each in found if is_finite(each.point.slope)]
         self.not_finite = bool(found) and not self.readings
-        #: What is wrong beside the problem's own variables, such as a dual's intercept.
-        self.side_fault = ""
+        self.side_fault = SideFault()
         self.best: Reading | None = None
         self.faults = Faults()
         for reading in self.nearest_to(self.case.optimum)[:MOST_MEASURED]:
@@ -59,9 +65,11 @@ class Attempt:
             if self.faults.size <= 1:
                 break
         if self.best is not None and self.best.is_contradicted:
-            self.side_fault = "Its model's predictions do not follow from its own numbers."
+            self.side_fault = SideFault(
+                "Its model's predictions do not follow from its own numbers."
+            )
         if BROKEN_MODEL in answer.clues:
-            self.side_fault = answer.message
+            self.side_fault = SideFault(answer.message)
 
     @cached_property
     def model(self) -> Behaviour | None:
@@ -71,7 +79,7 @@ class Attempt:
     @property
     def passed(self) -> bool:
         """Whether the answer is feasible and optimal, with all that came beside it."""
-        return self.faults.size <= 1 and not self.side_fault
+        return self.faults.size <= 1 and not self.side_fault.sentence
 
     @property
     def point(self) -> Point:
@@ -125,20 +133,21 @@ class Attempt:
         elif self.faults.breach is not None:
             fault = broken_constraint(self.faults.breach, self.trial)
         else:
-            fault = self.faults.suboptimal or self.side_fault
+            fault = self.faults.suboptimal or self.side_fault.sentence
         if self.best is not None and self.best.intercept_from == ABSENT:
             fault += " It gives no intercept." if self.case.intercept_sign else ""
         return f"{self.case.setting}: {fault}"
 
-    def _judged(self, point: Point) -> tuple[Faults, str]:
-        side_fault, intercept = "", point.intercept
+    def _judged(self, point: Point) -> tuple[Faults, SideFault]:
+        sentence, intercept = "", point.intercept
         if intercept is not None and not is_finite(intercept):
-            side_fault, intercept = "Its intercept is NaN or infinity.", None
+            sentence, intercept = "Its intercept is NaN or infinity.", None
         elif intercept is not None and not self.case.intercept_sign:
             if np.abs(intercept).max() > INTERCEPT * self.case.level:
-                side_fault = f"It has an intercept of {intercept[0]:.4g}, but the problem has none."
+                sentence = f"It has an intercept of {intercept[0]:.4g}, but the problem has none."
             intercept = None
-        return faults_of(Point(point.slope, intercept), self.trial, self.tolerance), side_fault
+        faults = faults_of(Point(point.slope, intercept), self.trial, self.tolerance)
+        return faults, SideFault(sentence, is_in_the_intercept=bool(sentence))
 
 
 def attempts_at(
@@ -192,11 +201,12 @@ def _judge_the_extras(attempts: list[Attempt]) -> None:
             point = Point(each.alpha.point.slope, np.array([intercept.values[k]]))
             attempt.best = each.alpha._replace(point=point, intercept_from=intercept.name)
         if attempt.point.intercept is not None and each.error(beta0 := attempt.beta0[0]) > 1:
-            attempt.side_fault = (
-                f"Its intercept is {beta0:.4g}, and the optimal one is {each.case.intercept:.4g}."
+            attempt.side_fault = SideFault(
+                f"Its intercept is {beta0:.4g}, and the optimal one is {each.case.intercept:.4g}.",
+                is_in_the_intercept=True,
             )
         elif betas and betas[k] and not any(is_its_beta(values, each) for values in betas[k]):
-            attempt.side_fault = "The β that it returns is not the one that its α gives."
+            attempt.side_fault = SideFault("The β that it returns is not the one that its α gives.")
 
 
 # Find the intercept and the β that came with a dual's α, as they must be right too.

@@ -47,7 +47,7 @@ def diagnose(attempts: list[Attempt]) -> Diagnosis:
     if all(each.has_right_slope for each in attempts):
         right = "Its α is right." if attempts[0].case.shape == DUAL else "Its β is right."
         if any(answers.BROKEN_MODEL in each.answer.clues for each in failed) or all(
-            "intercept" not in each.side_fault and each.faults.size <= 1 for each in failed
+            not each.side_fault.is_in_the_intercept and each.faults.size <= 1 for each in failed
         ):
             return Diagnosis([], (right,), has_merit=True)
         return Diagnosis(mistakes_in_the_intercept(failed), (right,), True, is_near=True)
