@@ -93,7 +93,18 @@ CASES = {
     ("row", "alpha", RIGHT): [{(1,): 2, (2,): 2}],
     ("at 3/2", "line", RIGHT): ["x = 1½", r"x = 1\frac12", "y = 3 - 2x", "w = -2, b = 3"],
     ("at -2", "line", "unreadable"): ["x = 1 1/2", "1 1/2"],
+    ("years", "line", RIGHT): ["x=2002", "x=2002.01", "x/3=667.3", "0.4995x=1000"],
+    ("years", "line", "not-the-widest"): ["x=2001.2", "x=2002.5", [-4003, 2]],
     ("years", "line", "does-not-separate"): ["x=2010"],
+    ("cube", "alpha", RIGHT): [
+        "αi = 2/3", "αᵢ = 2/3 for all i", r"\alpha_{i} = 4/3, \forall i", "all a_i = 2/3",
+        {"all": "2/3"},
+    ],
+    ("cube", "alpha", "wrong-scale"): ["αi = 1/3"],
+    ("cube", "alpha", "unreadable"): ["αi = 2/3, α2 = 0", "αi = 2/3 for i = 1", "wi = 2/3"],
+    ("cube", "slack", RIGHT): ["ξi = 0 for every i"],
+    ("cube", "support", RIGHT): ["all", "All the points", "SV = all"],
+    ("four", "support", "extra-support-vector"): ["all"],
     ("cube", "line", RIGHT): ["x+y+z=1.5"],
     ("cube", "beta", "too-few-figures"): [[0.67] * 3, [0.66] * 3],
     ("cube", "beta", "wrong-scale"): [[0.68] * 3],
@@ -138,7 +149,7 @@ def test_an_unreadable_part_is_quoted_as_typed_and_has_its_own_hint():
     report = check_answer(form, alpha="1, 2 √, 0, 0")
     assert "'2 √' cannot be read" in report.evidence[0]
     assert "α for each point" in report.hint
-    report = check_answer(form, line=r"X_2 = {Q_1", support="all")
+    report = check_answer(form, line=r"X_2 = {Q_1", support="some")
     assert "(" not in report.evidence[0]
     assert "Write the line" in report.hint
     assert "coordinates" in report.hint

@@ -23,6 +23,8 @@ PARTS = ("line", "beta0", "beta", "margin", "support", "alpha", "slack")
 
 #: An answer that is exact may still differ from the solver's by this share.
 SOLVER_ERROR = 1e-6
+#: A line that comes nearer to a point than this share of the margin is visibly out of place.
+NEAR_ENOUGH = 0.95
 
 HINTS = {
     "width-for-margin": "The margin reaches from the line to one edge of the band.",
@@ -186,7 +188,7 @@ class _Marker:
             return {"": "It is no line, since it has no x in it."}
         for sign in 1, -1:
             # Far from the origin, three figures can miss the whole band.
-            is_clear = self._sides(sign * line.values)[self.fit.slack == 0].min(initial=1) > 0
+            is_clear = self._clearance(sign * line.values) > 0
             if is_clear and self.optima.planes.meets(*line.box(sign), any_scale=True):
                 return {}
         if self.is_widest:
@@ -275,13 +277,19 @@ class _Marker:
         if part in ("alpha", "slack"):
             return _counted(answer, n, "the points need")
         if part == "line":
-            return _counted(answer, p + 1, "β₀ and β have")
+            line = _counted(answer, p + 1, "β₀ and β have")
+            clearance = max(self._clearance(sign * line.values) for sign in (1, -1))
+            return line if clearance >= NEAR_ENOUGH * self.fit.margin else line.to_all_figures()
         return _counted(answer, p, "β has") if part == "beta" else answer
 
     def _sides(self, line: Vector) -> Vector:
         """Return each point's distance from a line, which is positive on its own class's side."""
-        line = line / np.abs(line).max()
+        line = line / (np.abs(line).max() or 1)
         return self.y * (line[0] + self.X @ line[1:]) / np.hypot.reduce(line[1:], initial=1e-200)
+
+    def _clearance(self, line: Vector) -> float:
+        """Return the least such distance among the points that have no slack at the optimum."""
+        return float(self._sides(line)[self.fit.slack == 0].min(initial=np.inf))
 
     def _as_a_separator(self, line: Vector) -> Faults:
         nearest = max(self._sides(line).min(), self._sides(-line).min())
@@ -293,7 +301,7 @@ class _Marker:
         }
 
     def _rows(self, point: Point) -> Mask:
-        """Find a point by its number, or every copy of it by its coordinates."""
+        """Find a point by its number, or its copies by their coordinates, or all the points."""
         (number, place), n = point, len(self.y)
         if number is not None and number not in range(1, n + 1):
             raise InputError(f"There is no point {number:g}. They run from 1 to {n}.")
@@ -316,11 +324,12 @@ class _Marker:
             rows = self._rows(point)
             if is_given[rows].any():
                 raise InputError(f"It names point {(is_given & rows).argmax() + 1} twice.")
-            if len(set(self.y[rows])) > 1:
+            are_copies = point.place is not None
+            if are_copies and len(set(self.y[rows])) > 1:
                 raise InputError("Points of both classes are in one place. Use their numbers.")
             costs = self.optima.costs[rows]
             weights = costs if 0 < costs.sum() < np.inf else np.ones(len(costs))
-            share = weights / weights.sum() if is_total else 1
+            share = weights / weights.sum() if is_total and are_copies else 1
             numbers.values[rows], numbers.leeway[rows] = share * value, share * leeway
             is_given |= rows
         return numbers

@@ -22,6 +22,8 @@ LETTERS = {
     "slack": r"slack|e|ξ|xi|ε|epsilon|ζ|zeta|s|u",
 }
 POINT = r"x|p|points?|#"
+EVERY_POINT = r"all(?: (?:the )?points| of them)?|every point"
+ANY_SUBSCRIPT = r"_?\(?[iᵢjn]\)?"
 
 HOW_TO_WRITE = {
     "line": 'Write the line as "x2 = 3x1 - 5", as "w = (3, -1), b = -5", or as (β₀, β₁, …).',
@@ -35,7 +37,10 @@ HOW_TO_WRITE = {
 
 
 class Point(NamedTuple):
-    """A point as it was named: by its number from 1, by its coordinates, or by both."""
+    """A point as it was named: by its number from 1, by its coordinates, or by both.
+
+    With neither, it stands for every point.
+    """
 
     number: float | None
     place: Numbers | None
@@ -127,7 +132,9 @@ def _points(name: object, value: object, features: Sequence[str]) -> list[Point]
 
 
 def _point(item: object, features: Sequence[str], letters: str) -> Point:
-    """Read 2, "x2" or (1, 4). On one feature, a coordinate needs its brackets."""
+    """Read 2, "x2", (1, 4), "all" or "αi". On one feature, a coordinate needs its brackets."""
+    if _is(item, rf"{EVERY_POINT}|(?:all )?(?:{letters}){ANY_SUBSCRIPT}"):
+        return Point(None, None)
     if found := re.fullmatch(rf"(?:{letters})\s*(\d{{1,6}})", text.spelled(item).lower()):
         return Point(int(found[1]), None)
     place = text.read_numbers(item, "")

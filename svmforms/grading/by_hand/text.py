@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,13 +31,14 @@ THREE_FIGURES = 0.005
 
 EQUALS = r"==?|≈|\\approx"
 
-#: What only lays an answer out: matrices, spacing, a transpose, a full stop and "others 0".
+#: What only lays an answer out: matrices, spaces, transposes, a full stop, "others 0", "for all i".
 LAYOUT = [
     (r"\\begin\{[pb]?matrix\}", "("),
     (r"\\end\{[pb]?matrix\}", ")"),
     (r"\\\\|&|,? and ", ","),
     (r"\\left|\\right|\\[,;! ]|\$|\\(?=[{}])|\.\s*$", ""),
     (r"[,;]\s*(?:all |the )*(?:others|rest)\s*(?:are|is|=|:)?\s*(?:0|zero)\s*$", ""),
+    (r",?\s*(?:for (?:all|each|every)|∀|\\forall)\s*[ijn]\s*$", ""),
     (r"(?<=[)\]])(?:\^\{?(?:T|\\top)\}?|[ᵀ'′]|\.T)", ""),
 ]
 SPELLINGS = [
@@ -85,6 +87,11 @@ class Numbers(NamedTuple):
         # It may have been rounded up by half a unit, or cut by nearly a whole one.
         middle = self.values + np.sign(self.values) * 0.24 * unit
         return Numbers(middle, np.maximum(self.leeway, 0.745 * unit))
+
+    def to_all_figures(self) -> Numbers:
+        """Narrow each number that has more than three figures to what its last one allows."""
+        last = [Decimal(f"{x:.6g}").normalize().as_tuple().exponent for x in self.values]
+        return Numbers(self.values, np.minimum(self.leeway, 0.99 * 10.0 ** np.array(last)))
 
 
 def read_number(given: object) -> float:
