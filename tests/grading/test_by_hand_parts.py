@@ -101,7 +101,9 @@ CASES = {
         {"all": "2/3"},
     ],
     ("cube", "alpha", "wrong-scale"): ["αi = 1/3"],
-    ("cube", "alpha", "unreadable"): ["αi = 2/3, α2 = 0", "αi = 2/3 for i = 1", "wi = 2/3"],
+    ("cube", "alpha", "unreadable"): [
+        "αi = 2/3, α2 = 0", "αi = 2/3 for i = 1", "wi = 2/3", "αn = 2/3",
+    ],
     ("cube", "slack", RIGHT): ["ξi = 0 for every i"],
     ("cube", "support", RIGHT): ["all", "All the points", "SV = all"],
     ("four", "support", "extra-support-vector"): ["all"],

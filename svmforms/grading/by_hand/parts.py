@@ -23,7 +23,7 @@ LETTERS = {
 }
 POINT = r"x|p|points?|#"
 EVERY_POINT = r"all(?: (?:the )?points| of them)?|every point"
-ANY_SUBSCRIPT = r"_?\(?[iᵢjn]\)?"
+ANY_SUBSCRIPT = r"_?\(?[iᵢj]\)?"  # and not n, which may be the last point
 
 HOW_TO_WRITE = {
     "line": 'Write the line as "x2 = 3x1 - 5", as "w = (3, -1), b = -5", or as (β₀, β₁, …).',

@@ -38,7 +38,7 @@ LAYOUT = [
     (r"\\\\|&|,? and ", ","),
     (r"\\left|\\right|\\[,;! ]|\$|\\(?=[{}])|\.\s*$", ""),
     (r"[,;]\s*(?:all |the )*(?:others|rest)\s*(?:are|is|=|:)?\s*(?:0|zero)\s*$", ""),
-    (r",?\s*(?:for (?:all|each|every)|∀|\\forall)\s*[ijn]\s*$", ""),
+    (r",?\s*(?:for (?:all|each|every)|∀|\\forall)\s*[ij]\s*$", ""),
     (r"(?<=[)\]])(?:\^\{?(?:T|\\top)\}?|[ᵀ'′]|\.T)", ""),
 ]
 SPELLINGS = [
